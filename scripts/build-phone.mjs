@@ -1,0 +1,2 @@
+/** Bundles the phone app into dist/phone. */
+export async function buildPhone(_common) {}

@@ -1,0 +1,59 @@
+// Bundles everything into dist/. It does nothing when dist/ is already built from the same sources.
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { build } from 'esbuild';
+import { buildPhone } from './build-phone.mjs';
+import { buildWebviews } from './build-webviews.mjs';
+
+process.chdir(path.join(import.meta.dirname, '..'));
+
+const filesIn = (folder) =>
+  fs
+    .readdirSync(folder, { recursive: true, withFileTypes: true })
+    .flatMap((entry) => (entry.isFile() ? [path.join(entry.parentPath, entry.name)] : []));
+
+function sourceHash() {
+  const hash = createHash('sha256');
+  const files = [...['src', 'webview', 'media', 'scripts'].flatMap(filesIn), 'package.json', 'package-lock.json'];
+  for (const file of files.sort()) hash.update(file).update(fs.readFileSync(file));
+  return hash.digest('hex').slice(0, 12);
+}
+
+/** node-pty loads its binaries by path, so it stays beside the bundles, with its prebuilds for all platforms. */
+function copyNodePty() {
+  const filter = (file) => !/\.(pdb|map|test\.js)$/.test(file);
+  for (const part of ['lib', 'prebuilds', 'package.json', 'LICENSE']) {
+    fs.cpSync(`node_modules/node-pty/${part}`, `dist/node-pty/${part}`, { recursive: true, filter });
+  }
+}
+
+const NODE_ENTRIES = {
+  extension: 'src/editor/extension.ts',
+  cli: 'src/cli/main.ts',
+  host: 'src/host/main.ts',
+};
+
+const id = sourceHash();
+if (!fs.existsSync('dist/build.json') || JSON.parse(fs.readFileSync('dist/build.json', 'utf8')).id !== id) {
+  const stamp = JSON.stringify({ version: JSON.parse(fs.readFileSync('package.json')).version, id, time: Date.now() });
+  const common = { bundle: true, minify: true, logLevel: 'warning', define: { BATON_BUILD: stamp } };
+  fs.rmSync('dist', { recursive: true, force: true });
+  await Promise.all([
+    build({
+      ...common,
+      entryPoints: Object.fromEntries(Object.entries(NODE_ENTRIES).filter(([, file]) => fs.existsSync(file))),
+      outdir: 'dist',
+      platform: 'node',
+      target: 'node20',
+      mainFields: ['module', 'main'],
+      alias: { 'node-pty': './node-pty/lib/index.js' },
+      external: ['vscode', './node-pty/lib/index.js', 'bufferutil', 'utf-8-validate'],
+    }),
+    buildPhone(common),
+    buildWebviews(common),
+  ]);
+  copyNodePty();
+  fs.writeFileSync('dist/package.json', '{ "type": "commonjs" }\n');
+  fs.writeFileSync('dist/build.json', stamp);
+}

@@ -1,0 +1,129 @@
+import { signal } from '@preact/signals-core';
+import { BUILD, PROTOCOL, type Build } from '../protocol/build';
+import { Channel } from '../protocol/channel';
+import type { Duplex } from '../protocol/duplex';
+import { messageOf, Refusal } from '../protocol/errors';
+import type { ToClient, ToHost } from '../protocol/messages';
+
+const PING_EVERY = 20_000;
+const PONG_WITHIN = 5000;
+const PONG_WITHIN_AFTER_WAKE = 1500;
+const RETRY_FIRST = 100;
+const RETRY_MOST = 5000;
+
+export type LinkState =
+  | { state: 'connecting' }
+  | { state: 'online'; host: Build }
+  /** It keeps dialling. `since` is when the host was lost. */
+  | { state: 'offline'; since: number; message: string }
+  /** It has given up. */
+  | { state: 'refused'; code: string; message: string };
+
+export interface LinkOptions {
+  /** Opens an authenticated duplex, or rejects within seconds. A `Refusal` ends all dialling. */
+  dial(): Promise<Duplex>;
+  /** `LOCAL_WINDOW` or `REMOTE_WINDOW`. */
+  window: number;
+}
+
+interface Handlers {
+  opened(): void;
+  message(message: ToClient): void;
+  lost(): void;
+}
+
+/** Keeps one connection to the host up: dials, says hello, pings and dials again. */
+export class Link {
+  readonly state = signal<LinkState>({ state: 'connecting' });
+  private channel: Channel<ToClient, ToHost> | undefined;
+  private timer: ReturnType<typeof setTimeout> | undefined;
+  private retry = RETRY_FIRST;
+  private dialling = false;
+  private ended = false;
+
+  constructor(
+    private readonly options: LinkOptions,
+    private readonly handlers: Handlers,
+  ) {
+    void this.connect();
+  }
+
+  /** Returns false when there is no connection to send on. */
+  send(message: ToHost, lane?: string): boolean {
+    this.channel?.send(message, lane);
+    return this.channel !== undefined;
+  }
+
+  wake(): void {
+    if (this.channel) this.ping(PONG_WITHIN_AFTER_WAKE);
+    else void this.connect();
+  }
+
+  close(): void {
+    this.ended = true;
+    clearTimeout(this.timer);
+    this.channel?.close();
+  }
+
+  private async connect(): Promise<void> {
+    if (this.dialling || this.ended) return;
+    clearTimeout(this.timer);
+    this.dialling = true;
+    let duplex: Duplex;
+    try {
+      duplex = await this.options.dial();
+    } catch (error) {
+      return this.lose(error);
+    } finally {
+      this.dialling = false;
+    }
+    if (this.ended) return duplex.close();
+    const receive = (message: ToClient) => this.receive(message);
+    this.channel = new Channel(duplex, this.options.window, receive, (error) => this.lose(error));
+    this.send({ t: 'hello', protocol: PROTOCOL, build: BUILD });
+    this.expectAnswer(PONG_WITHIN);
+    this.handlers.opened();
+  }
+
+  private receive(message: ToClient): void {
+    if (message.t === 'refused') throw new Refusal(message.message, message.code);
+    if (message.t !== 'hello') return this.handlers.message(message);
+    this.retry = RETRY_FIRST;
+    this.state.value = { state: 'online', host: message.build };
+  }
+
+  private ping(within: number): void {
+    this.expectAnswer(within);
+    this.send({ t: 'ping' });
+  }
+
+  private expectAnswer(within: number): void {
+    const { channel } = this;
+    const heard = channel?.heard;
+    this.after(within, () => {
+      if (channel?.heard === heard) channel?.close(new Error('The host stopped answering.'));
+      else this.after(PING_EVERY, () => this.ping(PONG_WITHIN));
+    });
+  }
+
+  private lose(error: unknown): void {
+    this.channel = undefined;
+    clearTimeout(this.timer);
+    const before = this.state.peek();
+    const message = error ? messageOf(error) : 'The connection to the host closed.';
+    if (error instanceof Refusal) {
+      this.ended = true;
+      this.state.value = { state: 'refused', code: error.code, message };
+    } else if (!this.ended) {
+      this.after(this.retry, () => void this.connect());
+      this.retry = Math.min(this.retry * 2, RETRY_MOST);
+      this.state.value = { state: 'offline', since: before.state === 'offline' ? before.since : Date.now(), message };
+    }
+    this.handlers.lost();
+  }
+
+  private after(ms: number, action: () => void): void {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(action, ms);
+  }
+}

@@ -1,0 +1,81 @@
+import { signal } from '@preact/signals-core';
+import type { Args, Result } from '../protocol/commands';
+import { Problem } from '../protocol/errors';
+
+/** The commands that the host recognises by their id, and that are therefore safe to send twice. */
+export type Resendable = 'prompt' | 'start' | 'answer';
+
+export type Letter = {
+  [C in Resendable]: {
+    command: C;
+    args: Args<C>;
+    at: number;
+    /** Why the host refused a prompt. It stays until it is discarded, so that its text is not lost. */
+    error?: string;
+  };
+}[Resendable];
+
+/** Where letters outlive a reload. Each has the key `args.id`. */
+export interface OutboxStore {
+  load(): Letter[];
+  put(letter: Letter): void;
+  remove(id: string): void;
+}
+
+type Call = (command: Resendable, args: Letter['args']) => Promise<unknown>;
+
+/** Holds commands until the host has answered them, and sends them again on each new connection. */
+export class Outbox {
+  /** Oldest first. */
+  readonly letters = signal<Letter[]>([]);
+  private readonly senders = new Map<string, { resolve(value: unknown): void; reject(error: unknown): void }>();
+
+  constructor(
+    private readonly call: Call,
+    private readonly store?: OutboxStore,
+  ) {
+    this.letters.value = store?.load().toSorted((a, b) => a.at - b.at) ?? [];
+  }
+
+  post<C extends Resendable>(command: C, args: Args<C>): Promise<Result<C>> {
+    const at = Math.max(Date.now(), (this.letters.peek().at(-1)?.at ?? 0) + 1);
+    const letter = { command, args, at } as Letter;
+    return new Promise((resolve, reject) => {
+      this.store?.put(letter);
+      this.senders.set(letter.args.id, { resolve: resolve as (value: unknown) => void, reject });
+      this.letters.value = [...this.letters.peek(), letter];
+      void this.send(letter);
+    });
+  }
+
+  /** Forgets a letter. One that was already on its way may still arrive. */
+  discard(id: string): void {
+    this.store?.remove(id);
+    this.senders.delete(id);
+    this.letters.value = this.letters.peek().filter(({ args }) => args.id !== id);
+  }
+
+  resend(): void {
+    for (const letter of this.letters.peek()) if (!letter.error) void this.send(letter);
+  }
+
+  private async send(letter: Letter): Promise<void> {
+    const { id } = letter.args;
+    const sender = this.senders.get(id);
+    try {
+      const result = await this.call(letter.command, letter.args);
+      this.discard(id);
+      sender?.resolve(result);
+    } catch (error) {
+      if (!(error instanceof Problem) || error.code === 'offline') return;
+      if (letter.command === 'prompt') this.keep({ ...letter, error: error.message });
+      else this.discard(id);
+      sender?.reject(error);
+    }
+  }
+
+  private keep(refused: Letter): void {
+    this.store?.put(refused);
+    this.letters.value = this.letters.peek().map((letter) => (letter.args.id === refused.args.id ? refused : letter));
+  }
+}

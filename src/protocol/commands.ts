@@ -1,0 +1,139 @@
+import * as v from 'valibot';
+import type { Build } from './build';
+import { MAX_COLS, MAX_NAME, MAX_PROMPT, MAX_ROWS } from './limits';
+import type { Route } from './overview';
+import type { Item, Page } from './timeline';
+
+/** `owner`: the editor and the CLI. `device`: a paired phone. `session`: an agent's hooks, for one launch. */
+export type Role = 'owner' | 'device' | 'session';
+
+const OWNER: Role[] = ['owner'];
+const USER: Role[] = ['owner', 'device'];
+
+const id = v.pipe(v.string(), v.regex(/^[\w-]{1,64}$/, 'An id is 1 to 64 letters, digits, dashes or underscores.'));
+const short = v.pipe(v.string(), v.maxLength(4096));
+const name = v.pipe(v.string(), v.maxLength(MAX_NAME, `A name can have at most ${MAX_NAME} characters.`));
+const text = v.pipe(
+  v.string(),
+  v.maxLength(MAX_PROMPT, `A message can have at most ${MAX_PROMPT} characters. Save it as a file and name that.`),
+);
+const cells = (max: number) => v.pipe(v.number(), v.integer(), v.minValue(2), v.maxValue(max));
+export const size = v.object({ cols: cells(MAX_COLS), rows: cells(MAX_ROWS) });
+const route = v.picklist(['loopback', 'url', 'lan'], 'The routes are loopback, url and lan.');
+const launch = { id, agent: id, cwd: short, name: v.optional(name), size: v.optional(size) };
+
+const command = <E extends v.ObjectEntries>(roles: Role[], entries: E) => ({ roles, schema: v.object(entries) });
+
+/** Who may send each command, and its arguments. Clients import only the types. */
+export const COMMANDS = {
+  // Durable: `id` is made by the client and stored before anything happens, so a repeat does nothing new.
+  start: command(USER, launch),
+  /** `start` for a caller's own shell: any folder, its arguments and its environment. */
+  run: command(OWNER, { ...launch, args: v.array(v.string()), env: v.record(v.string(), v.string()) }),
+  prompt: command(USER, { id, session: id, text }),
+
+  // Targeted: each names its request, turn or launch, and does nothing once that is over.
+  answer: command(USER, {
+    id,
+    session: id,
+    request: id,
+    option: short,
+    /** With `deny`: the reason, which the agent reads. */
+    message: v.optional(text),
+    /** With `allow` on a question: for each question, the chosen labels or free text. */
+    answers: v.optional(v.array(v.array(text))),
+  }),
+  interrupt: command(USER, { session: id, turn: id }),
+  stop: command(USER, { session: id, launch: id }),
+  /** Ends that launch if it still runs, and resumes the conversation in a new one. */
+  restart: command(USER, { session: id, launch: id }),
+  cancelPrompt: command(USER, { session: id, prompt: id }),
+
+  resumeQueue: command(USER, { session: id }),
+  rename: command(USER, { session: id, name }),
+  /** Archiving stops the session and puts it out of sight. */
+  archive: command(USER, { session: id, archived: v.boolean() }),
+  /** Stops the session and forgets it. The agent keeps its conversation. */
+  remove: command(USER, { session: id }),
+  addProject: command(USER, { path: short }),
+  removeProject: command(USER, { path: short }),
+  /** Whether the user is at this client, and the sessions whose chat or terminal it shows. */
+  presence: command(USER, { active: v.boolean(), chats: v.array(id), terminals: v.array(id) }),
+
+  page: command(USER, { session: id, before: short }),
+  item: command(USER, { session: id, item: short, cursor: short }),
+  screen: command(USER, { session: id }),
+  /** A page of a Claude Code transcript that belongs to no session. */
+  transcript: command(OWNER, { path: short, before: v.optional(short) }),
+  doctor: command(USER, {}),
+
+  routes: command(OWNER, {}),
+  /** Opens `route`, or else the one in use, and makes a pairing link that lands in `session`. */
+  pair: command(OWNER, { route: v.optional(route), url: v.optional(short), session: v.optional(id) }),
+  stopSharing: command(OWNER, {}),
+  /** A device's id, or `all`. */
+  revoke: command(USER, { device: id }),
+  status: command(OWNER, {}),
+  /** With `value`, sets the dotted `key`; null restores its default. */
+  config: command(OWNER, { key: v.optional(short), value: v.optional(v.unknown()) }),
+  /** With `ifIdle`, only when no session is live. */
+  shutdown: command(OWNER, { ifIdle: v.optional(v.boolean()) }),
+
+  /** An agent's own event, as it gave it to its hook. The result is the hook's output. */
+  hook: command(['session'], { payload: v.string() }),
+};
+
+export type Command = keyof typeof COMMANDS;
+export type Args<C extends Command> = v.InferOutput<(typeof COMMANDS)[C]['schema']>;
+export type Result<C extends Command> = C extends keyof Results ? Results[C] : void;
+export type Size = v.InferOutput<typeof size>;
+export type Answer = Pick<Args<'answer'>, 'option' | 'message' | 'answers'>;
+export type Presence = Args<'presence'>;
+
+interface Results {
+  start: { id: string };
+  run: { id: string };
+  answer: 'delivered' | 'too-late';
+  page: Page;
+  item: Item;
+  screen: string;
+  transcript: Page;
+  doctor: { agents: Diagnosis[] };
+  routes: RouteInfo[];
+  pair: Pairing;
+  status: { pid: number; url: string | null; build: Build; location: 'background' | 'window'; live: number };
+  config: unknown;
+  shutdown: boolean;
+  hook: string;
+}
+
+export interface Diagnosis {
+  id: string;
+  status: 'ready' | 'missing_binary' | 'launch_error';
+  version: string | null;
+  path: string | null;
+  /** The cause and the next step. */
+  error?: string;
+}
+
+export interface RouteInfo {
+  route: Route;
+  label: string;
+  description: string;
+  /** Whom the user trusts by choosing it. */
+  trusts: string;
+  awayFromHome: boolean;
+  push: boolean;
+  stableAddress: boolean;
+  /** Why it cannot be used now, and the fix. */
+  unavailable?: string;
+  /** Its address, where one is known. The `url` route needs one from the user otherwise. */
+  url?: string;
+}
+
+export interface Pairing {
+  route: Route;
+  url: string;
+  code: string;
+  expiresAt: number;
+}

@@ -1,0 +1,12 @@
+/** UTF-16 units in one prompt. */
+export const MAX_PROMPT = 200_000;
+export const MAX_QUEUED_PROMPTS = 100;
+export const MAX_NAME = 60;
+/** Bytes in one frame on any transport. Larger messages travel in chunks. */
+export const MAX_FRAME = 256 * 1024;
+/** Bytes in one message, and in all that one connection may have waiting in either direction. */
+export const MAX_MESSAGE = 64 * 1024 * 1024;
+/** A timeline's state holds this many of its newest items; the others are read by cursor. */
+export const TIMELINE_ITEMS = 200;
+export const MAX_COLS = 1000;
+export const MAX_ROWS = 500;

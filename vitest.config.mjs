@@ -1,0 +1,18 @@
+import { defineConfig } from 'vitest/config';
+
+const project = (name, test) => ({ extends: true, test: { name, include: [`test/${name}/**/*.test.ts`], ...test } });
+
+export default defineConfig({
+  define: { BATON_BUILD: JSON.stringify({ version: '0.0.0', id: 'test', time: 0 }) },
+  test: {
+    expect: { requireAssertions: true, poll: { timeout: 30_000, interval: 25 } },
+    maxWorkers: 2,
+    projects: [
+      project('unit', { testTimeout: 30_000, sequence: { groupOrder: 0 } }),
+      // The built host with real agents, through the CLI, the socket and the browser.
+      project('system', { testTimeout: 120_000, hookTimeout: 120_000, sequence: { groupOrder: 1 } }),
+      // The packaged extension in a real VS Code, one file at a time.
+      project('editor', { testTimeout: 300_000, hookTimeout: 180_000, maxWorkers: 1, sequence: { groupOrder: 2 } }),
+    ],
+  },
+});
