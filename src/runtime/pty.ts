@@ -1,4 +1,6 @@
-import { spawn } from 'node-pty';
+import fs from 'node:fs';
+import { StringDecoder } from 'node:string_decoder';
+import { type IPty, spawn } from 'node-pty';
 import { batchLine, isBatchFile } from './batch';
 import { endTree, systemProgram } from './processes';
 import type { Screen } from './screen';
@@ -45,7 +47,8 @@ export function spawnPty({ file, args, cwd, env }: Launch, screen: Screen): Prog
     },
   };
   screen.program = program;
-  pty.onData((data) => screen.write(data));
+  if (WINDOWS) pty.onData((data) => screen.write(data));
+  else readAll(pty as UnixPty, screen);
   const exited: Program['exited'] = new Promise((resolve) => {
     pty.onExit(({ exitCode, signal }) => {
       running = false;
@@ -71,4 +74,27 @@ export function spawnPty({ file, args, cwd, env }: Launch, screen: Screen): Prog
     exited,
     stop: () => (stopping ??= stop()),
   };
+}
+
+/** What node-pty's types leave out. */
+interface UnixPty extends IPty {
+  fd: number;
+  setEncoding(encoding: string): void;
+  on(event: 'end', listener: () => void): void;
+}
+
+/** Node takes a terminal's hang-up for the end of its output, while the kernel may hold more. This reads that too. */
+function readAll(pty: UnixPty, screen: Screen): void {
+  // One decoder for both parts, because a character may straddle them.
+  const decoder = new StringDecoder();
+  pty.setEncoding('latin1');
+  pty.onData((bytes) => screen.write(decoder.write(Buffer.from(bytes, 'latin1'))));
+  pty.on('end', () => {
+    const buffer = Buffer.alloc(4096);
+    try {
+      for (let length; (length = fs.readSync(pty.fd, buffer));) screen.write(decoder.write(buffer.subarray(0, length)));
+    } catch {
+      // Linux reports the real end as an error.
+    }
+  });
 }
