@@ -1,3 +1,4 @@
+import { join } from './bytes';
 import type { Duplex } from './duplex';
 import { MAX_FRAME, MAX_MESSAGE } from './limits';
 
@@ -147,10 +148,4 @@ function numbered(type: number, number: number, body: Uint8Array = new Uint8Arra
   frame[0] = type;
   new DataView(frame.buffer).setUint32(1, number);
   return frame;
-}
-
-function join(parts: Uint8Array[]): Uint8Array {
-  const whole = new Uint8Array(parts.reduce((sum, part) => sum + part.length, 0));
-  parts.reduce((offset, part) => (whole.set(part, offset), offset + part.length), 0);
-  return whole;
 }
