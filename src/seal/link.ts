@@ -1,0 +1,25 @@
+import { Problem } from '../protocol/errors';
+
+/** What a QR code holds. All but `origin` travels in the fragment, which a browser sends to no server. */
+export interface PairingLink {
+  origin: string;
+  hostKey: string;
+  secret: string;
+  /** The session to land in. */
+  session?: string;
+}
+
+export const LINK_MARK = '#pair=';
+export const SECRET_BYTES = 16;
+
+const LINK = /^(https?:\/\/[^\s/?#]+)[^\s#]*#pair=([\w-]{43})\.([\w-]{22})(?:\.([\w-]{1,64}))?$/;
+
+export function makeLink({ origin, hostKey, secret, session }: PairingLink): string {
+  return `${origin}/${LINK_MARK}${hostKey}.${secret}${session ? `.${session}` : ''}`;
+}
+
+export function parseLink(url: string): PairingLink {
+  const [, origin, hostKey, secret, session] = LINK.exec(url.trim()) ?? [];
+  if (origin && hostKey && secret) return { origin, hostKey, secret, ...(session && { session }) };
+  throw new Problem('This pairing link is incomplete. Scan the QR code again, or copy the whole link.', 'bad-link');
+}

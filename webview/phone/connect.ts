@@ -1,0 +1,144 @@
+import { Client } from '../../src/client/client';
+import { when } from '../../src/client/when';
+import { REMOTE_WINDOW } from '../../src/protocol/channel';
+import { Problem, Refusal } from '../../src/protocol/errors';
+import { dialSealed, pairSealed, unreachable } from '../../src/seal/device';
+import { REVOKED, type Introduction } from '../../src/seal/greeting';
+import { KEY_PATTERN, newKey } from '../../src/seal/keys';
+import { LINK_MARK, parseLink } from '../../src/seal/link';
+import { KEY_PATH, openSocket } from '../../src/seal/websocket';
+import { findMachine, forgetMachine, outboxOf, reserveMachine, saveMachine, type Machine } from './machines';
+
+const PAIRING_TRIES = 3;
+const KEY_WITHIN = 8000;
+
+/** The first match wins, since a user agent names the browsers that it descends from too. */
+const SYSTEMS = {
+  iPhone: /iPhone/,
+  iPad: /iPad/,
+  Android: /Android/,
+  ChromeOS: /CrOS/,
+  Mac: /Mac/,
+  Windows: /Windows/,
+  Linux: /Linux/,
+};
+const BROWSERS = {
+  Edge: /Edg/,
+  Opera: /OPR/,
+  'Samsung Internet': /Samsung/,
+  Firefox: /Firefox|FxiOS/,
+  Chrome: /Chrom|CriOS/,
+  Safari: /Safari|iPhone|iPad/,
+};
+
+export interface Paired {
+  machine: Machine;
+  /** The session to land in. */
+  session?: string;
+}
+
+const open = () => openSocket(WebSocket, location.origin);
+
+/**
+ * Takes a pairing link out of the address bar, for `pairByLink`. Call it first thing, and on `hashchange`, which is
+ * all that an open tab sees of a newly scanned code.
+ */
+export function takeLink(): string | undefined {
+  const { href, hash, pathname } = location;
+  if (!hash.startsWith(LINK_MARK)) return undefined;
+  history.replaceState(null, '', pathname);
+  return href;
+}
+
+/** Rejects with a `Problem`. Unless that is a `Refusal`, the same link may be tried again. */
+export async function pairByLink(url: string): Promise<Paired> {
+  const { origin, hostKey, secret, session } = parseLink(url);
+  if (origin !== location.origin) throw new Problem(`This link is for ${origin}. Open it in the browser.`, 'bad-link');
+  return { machine: await pair(hostKey, { secret }), session };
+}
+
+/** Pairs with the machine that serves this page, by its short code or by a pasted link. */
+export async function pairByCode(code: string): Promise<Paired> {
+  if (code.includes('://')) return pairByLink(code);
+  const hostKey = await fetch(KEY_PATH, { signal: AbortSignal.timeout(KEY_WITHIN) })
+    .then((response) => response.text())
+    .catch(() => '');
+  if (!KEY_PATTERN.test(hostKey)) throw unreachable();
+  return { machine: await pair(hostKey, { code: code.trim().slice(0, 64) }) };
+}
+
+async function pair(hostKey: string, proof: Introduction): Promise<Machine> {
+  const known = findMachine(hostKey);
+  try {
+    if (known) return await present(known, proof);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+  }
+  const machine = { hostKey, deviceKey: newKey(), name: known?.name ?? location.hostname, usedAt: Date.now() };
+  reserveMachine(machine);
+  try {
+    return await present(machine, { ...proof, name: deviceName(navigator.userAgent) });
+  } catch (error) {
+    // A mistyped code must not cost the letters that wait for this machine.
+    if (error instanceof Refusal && known) reserveMachine(known);
+    else if (error instanceof Refusal) forgetMachine(machine);
+    throw error;
+  }
+}
+
+async function present(machine: Machine, introduction: Introduction): Promise<Machine> {
+  for (let tries = 1; ; tries++) {
+    try {
+      const paired = { ...machine, device: await pairSealed(open(), machine, introduction), usedAt: Date.now() };
+      saveMachine(paired);
+      // Asks the browser not to evict the key. Insecure origins have no such API.
+      navigator.storage?.persist?.().catch(() => {});
+      return paired;
+    } catch (error) {
+      if (tries === PAIRING_TRIES || (error as Problem).code !== 'unreachable') throw error;
+    }
+  }
+}
+
+/** Such as "Safari on iPhone". */
+export function deviceName(userAgent: string): string {
+  const pick = (names: Record<string, RegExp>) => Object.keys(names).find((name) => names[name]?.test(userAgent));
+  const system = pick(SYSTEMS);
+  return `${pick(BROWSERS) ?? 'Browser'}${system ? ` on ${system}` : ''}`;
+}
+
+/**
+ * A client that stays connected to `machine` until it is closed. When the machine refuses this phone's key, it leaves
+ * `machines`, and the client's `link` holds the message to show.
+ */
+export function connect(machine: Machine): Client {
+  return new PhoneClient(machine);
+}
+
+class PhoneClient extends Client {
+  private readonly lifetime = new AbortController();
+
+  constructor(machine: Machine) {
+    super({ dial: () => dialSealed(open(), machine), window: REMOTE_WINDOW, store: outboxOf(machine) });
+    const { signal } = this.lifetime;
+    // A suspended page's socket dies without a word.
+    const wake = () => document.hidden || this.wake();
+    document.addEventListener('visibilitychange', wake, { signal });
+    for (const event of ['pageshow', 'online']) addEventListener(event, wake, { signal });
+
+    // Another tab may have paired again since, with a new key.
+    const current = () => findMachine(machine.hostKey)?.deviceKey === machine.deviceKey;
+    void when(() => this.overview.value?.machine)
+      .then((name) => current() && saveMachine({ ...machine, name, usedAt: Date.now() }))
+      // Full storage costs only the newer name.
+      .catch(() => {});
+    void when(() => this.link.value.state === 'refused' && this.link.value).then(({ code }) => {
+      if (code === REVOKED && current()) forgetMachine(machine);
+    });
+  }
+
+  override close(): void {
+    this.lifetime.abort();
+    super.close();
+  }
+}
