@@ -1,0 +1,24 @@
+import { chromium, devices, type Browser, type BrowserContextOptions, type Page } from 'playwright-core';
+import which from 'which';
+
+/** Chromium resolves this name to loopback but, unlike 127.0.0.1, does not count it as a secure context. */
+export const INSECURE_HOST = 'lan.test';
+
+const NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'chrome'];
+
+export function launchBrowser(): Promise<Browser> {
+  const executablePath = process.env.CHROMIUM ?? NAMES.map((name) => which.sync(name, { nothrow: true })).find(Boolean);
+  if (!executablePath) throw new Error('No Chromium was found. Put one on PATH, or name it in CHROMIUM.');
+  return chromium.launch({ executablePath, args: [`--host-resolver-rules=MAP ${INSECURE_HOST} 127.0.0.1`] });
+}
+
+/** A phone with storage of its own. `page.context().close()` ends it. */
+export async function openPhone(browser: Browser, options: BrowserContextOptions = {}): Promise<Page> {
+  const context = await browser.newContext({ ...devices['Pixel 7'], deviceScaleFactor: 2, ...options });
+  return context.newPage();
+}
+
+/** The same loopback address as an insecure origin, as a phone sees it over Wi-Fi. */
+export function insecure(url: string): string {
+  return Object.assign(new URL(url), { hostname: INSECURE_HOST }).href;
+}

@@ -1,0 +1,188 @@
+import type { ComponentChildren } from 'preact';
+import { useMemo, useState } from 'preact/hooks';
+import { oneLine, reveal } from '../../src/protocol/text';
+import type { Item, Tool } from '../../src/protocol/timeline';
+import { Failure, useAction } from './action';
+import { DiffStat, DiffView } from './code';
+import { Icon, type IconName } from './icon';
+import { Markdown } from './markdown';
+import { useSurface } from './surface';
+
+const DIFF_PREVIEW = 12;
+
+const TOOL_STATES: Record<Tool['state'] | 'waiting', { icon: IconName; word?: string }> = {
+  waiting: { icon: 'clock', word: 'Waiting' },
+  running: { icon: 'spinner' },
+  done: { icon: 'check' },
+  failed: { icon: 'alert', word: 'Failed' },
+  denied: { icon: 'denied', word: 'Denied' },
+  stopped: { icon: 'stop', word: 'Stopped' },
+};
+
+interface ItemsProps {
+  session: string;
+  items: Item[];
+  /** The tool items that wait for the user. */
+  waiting: (string | undefined)[];
+}
+
+/** A timeline's items, each subagent's folded under the call that started it. */
+export function Items({ session, items, waiting }: ItemsProps) {
+  const tools = new Set(items.flatMap(({ id, kind }) => (kind === 'tool' ? [id] : [])));
+  const families = new Map<string | undefined, Item[]>();
+  for (const item of items) {
+    const parent = item.parent !== undefined && tools.has(item.parent) ? item.parent : undefined;
+    if (!families.get(parent)?.push(item)) families.set(parent, [item]);
+  }
+  const rows = (parent?: string): ComponentChildren[] | undefined =>
+    families
+      .get(parent)
+      ?.map((item) => (
+        <Row key={item.id} session={session} item={item} waiting={waiting.includes(item.id)} steps={rows(item.id)} />
+      ));
+  return <>{rows()}</>;
+}
+
+interface RowProps {
+  session: string;
+  item: Item;
+  waiting: boolean;
+  steps?: ComponentChildren[];
+}
+
+/** While an answer streams, only its own row renders again. */
+function Row({ session, item, waiting, steps }: RowProps) {
+  return useMemo(() => <Entry {...{ session, item, waiting, steps }} />, [session, item, waiting, steps]);
+}
+
+function Entry({ session, item: given, waiting, steps }: RowProps) {
+  const { client, Button } = useSurface();
+  const { run, busy, error } = useAction();
+  const [whole, setWhole] = useState<{ of: Item; item: Item }>();
+  const item = whole?.of === given ? { ...given, ...whole.item, clipped: false } : given;
+  const { id, cursor, text, by } = item;
+
+  const showAll = item.clipped && cursor !== undefined && (
+    <div class="show-all">
+      <Button
+        kind="quiet"
+        disabled={busy}
+        onClick={() =>
+          run(async () => setWhole({ of: given, item: await client.call('item', { session, item: id, cursor }) }))
+        }
+      >
+        Show all
+      </Button>
+      <Failure error={error} />
+    </div>
+  );
+
+  switch (item.kind) {
+    case 'user':
+      return (
+        <Bubble text={text} caption={by && `From ${by}`}>
+          {showAll}
+        </Bubble>
+      );
+    case 'assistant':
+      return (
+        <div class="item assistant">
+          <Markdown text={text} />
+          {showAll}
+        </div>
+      );
+    case 'thinking':
+      return (
+        <Fold class="thinking" icon="thought" name="Thinking" summary={text.slice(0, 400).replace(/[*`#]/g, '')}>
+          <Markdown text={text} />
+          {showAll}
+        </Fold>
+      );
+    case 'tool':
+      return (
+        <ToolCall item={item} waiting={waiting} steps={steps}>
+          {showAll}
+        </ToolCall>
+      );
+    case 'notice':
+      return (
+        <div class={item.error ? 'item notice failure' : 'item notice'}>
+          <p class="plain">{text}</p>
+          {showAll}
+        </div>
+      );
+    default:
+      return null;
+  }
+}
+
+interface BubbleProps {
+  text: string;
+  caption?: string;
+  /** The agent does not have it yet. */
+  pending?: boolean;
+  children?: ComponentChildren;
+}
+
+export function Bubble({ text, caption, pending, children }: BubbleProps) {
+  return (
+    <div class={pending ? 'item pending' : 'item user'}>
+      <p class="bubble plain" dir="auto">
+        {text}
+      </p>
+      <div class="bubble-foot">
+        {caption && <small>{caption}</small>}
+        {children}
+      </div>
+    </div>
+  );
+}
+
+function ToolCall({ item, waiting, steps, children }: Omit<RowProps, 'session'> & { children: ComponentChildren }) {
+  const { name, state, input, output, diff }: Tool = item.tool ?? { name: '', state: 'done' };
+  const shown = waiting ? 'waiting' : state;
+  const { icon, word } = TOOL_STATES[shown] ?? TOOL_STATES.done;
+  const aside = word ?? (diff ? <DiffStat diff={diff} /> : steps && `${steps.length} step${steps[1] ? 's' : ''}`);
+  // A summary may begin with the tool's name, which the row already has.
+  const summary = `${item.text} `.startsWith(`${name} `) ? item.text.slice(name.length) : item.text;
+  return (
+    <Fold class={`tool ${shown}`} open={diff && state === 'done'} {...{ icon, name, summary, aside }}>
+      {diff ? <DiffView diff={diff} preview={DIFF_PREVIEW} /> : <pre class="block">{reveal(input ?? item.text)}</pre>}
+      {steps && <div class="steps">{steps}</div>}
+      {output && !(diff && state === 'done') && (
+        <pre class="block output" tabIndex={0}>
+          {output}
+        </pre>
+      )}
+      {item.by && <small>Answered from {item.by}</small>}
+      {children}
+    </Fold>
+  );
+}
+
+interface FoldProps {
+  class: string;
+  icon: IconName;
+  name: string;
+  summary: string;
+  aside?: ComponentChildren;
+  /** Whether it is open until the user decides. */
+  open?: boolean;
+  children: ComponentChildren;
+}
+
+/** One line that opens. Its body is not rendered while it is closed. */
+function Fold({ icon, name, summary, aside, children, ...props }: FoldProps) {
+  const [chosen, choose] = useState<boolean>();
+  const open = chosen ?? props.open ?? false;
+  return (
+    <div class={`item fold ${props.class}`}>
+      <button type="button" class="fold-line" aria-expanded={open} onClick={() => choose(!open)}>
+        <Icon name={icon} />
+        <b>{name}</b> <span class="fold-summary">{oneLine(summary, 200)}</span> {aside && <small>{aside}</small>}
+        <Icon name="forward" />
+      </button>
+      {open && <div class="fold-body">{children}</div>}
+    </div>
+  );
+}
