@@ -20,6 +20,7 @@ const text = v.pipe(
 const cells = (max: number) => v.pipe(v.number(), v.integer(), v.minValue(2), v.maxValue(max));
 export const size = v.object({ cols: cells(MAX_COLS), rows: cells(MAX_ROWS) });
 const route = v.picklist(['loopback', 'url', 'lan'], 'The routes are loopback, url and lan.');
+const env = v.record(v.string(), v.string());
 const launch = { id, agent: id, cwd: short, name: v.optional(name), size: v.optional(size) };
 
 const command = <E extends v.ObjectEntries>(roles: Role[], entries: E) => ({ roles, schema: v.object(entries) });
@@ -29,7 +30,7 @@ export const COMMANDS = {
   // Durable: `id` is made by the client and stored before anything happens, so a repeat does nothing new.
   start: command(USER, launch),
   /** `start` for a caller's own shell: any folder, its arguments and its environment. */
-  run: command(OWNER, { ...launch, args: v.array(v.string()), env: v.record(v.string(), v.string()) }),
+  run: command(OWNER, { ...launch, args: v.array(v.string()), env }),
   prompt: command(USER, { id, session: id, text }),
 
   // Targeted: each names its request, turn or launch, and does nothing once that is over.
@@ -47,6 +48,8 @@ export const COMMANDS = {
   stop: command(USER, { session: id, launch: id }),
   /** Ends that launch if it still runs, and resumes the conversation in a new one. */
   restart: command(USER, { session: id, launch: id }),
+  /** `restart` with the environment of the caller's own shell. */
+  rerun: command(OWNER, { session: id, launch: id, env }),
   cancelPrompt: command(USER, { session: id, prompt: id }),
 
   resumeQueue: command(USER, { session: id }),

@@ -56,8 +56,8 @@ export interface Timeline extends Page {
 
 export type TimelineAction =
   | { type: 'set'; values: Partial<Timeline> }
-  /** Replaces the item that has this id, or the one that `replaces` names, or else goes last. */
-  | { type: 'put'; item: Item; replaces?: string }
+  /** Replaces the item that has this id, or else goes last. */
+  | { type: 'put'; item: Item }
   | { type: 'append'; id: string; text: string }
   | { type: 'drop'; id: string };
 
@@ -69,7 +69,7 @@ export function reduceTimeline(state: Timeline, action: TimelineAction): Timelin
     case 'set':
       return { ...state, ...action.values };
     case 'put': {
-      const index = items.findLastIndex(({ id }) => id === action.item.id || id === action.replaces);
+      const index = items.findLastIndex(({ id }) => id === action.item.id);
       if (index >= 0) return { ...state, items: items.with(index, action.item) };
       const older = state.older || items.length >= TIMELINE_ITEMS;
       return { ...state, older, items: [...items.slice(1 - TIMELINE_ITEMS), action.item] };

@@ -1,0 +1,93 @@
+import { plain } from '../../protocol/text';
+import type { Prompt } from '../../protocol/timeline';
+import type { Program } from '../../runtime/pty';
+import type { Screen } from '../../runtime/screen';
+import type { Delivery } from '../adapter';
+import type { Changes } from '../changes';
+import { holds, keysFor, readInputBox } from './input-box';
+
+const STASH = '\x13';
+const SCREEN_WITHIN = 5000;
+const RECEIPT_WITHIN = 20_000;
+/** How long a key that the user pressed may take to show in the box. */
+const KEY_SHOWS_WITHIN = 400;
+
+/** Text that Claude Code acts on by itself, and reports no prompt for. */
+const COMMAND = /^\s*(\/|(exit|quit|:w?q!?)\s*$)/;
+
+/** Types prompts into Claude Code's input box: never into a dialog, and never over the user's draft. */
+export class Typist {
+  /** The prompt that Enter has been pressed on, until Claude Code reports it. */
+  submitted: Prompt | undefined;
+  typing = false;
+  private keyTimer: NodeJS.Timeout | undefined;
+  /** A prompt that was typed when a dialog came between it and its Enter. */
+  private left: Prompt | undefined;
+
+  constructor(
+    private readonly screen: Screen,
+    private readonly program: Program,
+    private readonly changes: Changes,
+    /** Whether Claude Code is between turns, with no dialog open. */
+    private readonly idle: () => boolean,
+  ) {}
+
+  /** Why no prompt can be typed now, as a next step for the user. */
+  get obstacle(): string | undefined {
+    const box = readInputBox(this.screen);
+    if (!box) return 'Claude Code does not show its input box. Close what is open in its terminal.';
+    if (box.empty || !box.stashed || (this.left && holds(box, this.left.text))) return undefined;
+    return 'The terminal holds a draft, and another one is stashed. Send or clear one, so that neither is lost.';
+  }
+
+  get ready(): boolean {
+    return this.idle() && !this.keyTimer && !this.obstacle;
+  }
+
+  keyPressed(): void {
+    clearTimeout(this.keyTimer);
+    this.keyTimer = setTimeout(() => {
+      this.keyTimer = undefined;
+      this.changes.notify();
+    }, KEY_SHOWS_WITHIN);
+  }
+
+  async send(prompt: Prompt): Promise<Delivery> {
+    if (!this.ready) return 'later';
+    this.typing = true;
+    // The user's own keys would land in the middle of the prompt.
+    const release = this.screen.holdKeys();
+    try {
+      return (await this.type(prompt)) ? await this.submit(prompt) : 'later';
+    } finally {
+      this.typing = false;
+      this.submitted = undefined;
+      release();
+    }
+  }
+
+  private async type(prompt: Prompt): Promise<boolean> {
+    const box = () => readInputBox(this.screen);
+    if (!holds(box(), prompt.text) || box()?.scrolled) {
+      if (!box()?.empty && !(this.left?.id === prompt.id && holds(box(), prompt.text))) {
+        // Claude Code gives the draft back after the next prompt.
+        this.program.write(STASH);
+        if (!(await this.changes.until(() => box()?.empty === true, SCREEN_WITHIN)) || !this.idle()) return false;
+      }
+      if (box()?.empty) this.program.write(keysFor(prompt.text, this.screen.size.rows));
+      this.left = prompt;
+      // Claude Code shows some text in another form, such as an image's path, so the box need not come to match.
+      await this.changes.until(() => holds(box(), prompt.text) || !box(), SCREEN_WITHIN + prompt.text.length / 10);
+    }
+    return this.idle() && box()?.empty === false;
+  }
+
+  private async submit(prompt: Prompt): Promise<Delivery> {
+    const before = readInputBox(this.screen)?.text;
+    const taken = () => COMMAND.test(plain(prompt.text)) && readInputBox(this.screen)?.text !== before;
+    this.left = undefined;
+    this.submitted = prompt;
+    this.program.write('\r');
+    return (await this.changes.until(() => !this.submitted || taken(), RECEIPT_WITHIN)) ? 'delivered' : 'unconfirmed';
+  }
+}

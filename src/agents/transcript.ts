@@ -1,0 +1,123 @@
+import { Problem } from '../protocol/errors';
+import { cut } from '../protocol/text';
+import type { Item, Page } from '../protocol/timeline';
+import type { History } from './adapter';
+import { DAMAGED, linesBefore, linesFrom, type Line } from './lines';
+
+/** A page ends at whichever of these comes first: its items, their text, or the bytes of their records. */
+const PAGE_ITEMS = 60;
+const PAGE_TEXT = 48 * 1024;
+const PAGE_BYTES = 8 * 1024 * 1024;
+
+/** What is folded to one line travels short, and its rest is read on demand. */
+const CLIP = { said: 200_000, folded: 1000, diff: 4000 };
+
+/** Turns an agent's records into items. It does no I/O. */
+export interface Translator {
+  /** The items that this record makes or changes, whole. */
+  read(record: unknown, cursor: string): Item[];
+}
+
+export function clip(item: Item): Item {
+  let clipped = false;
+  const within = (text: string, max: number) => ((clipped ||= text.length > max), cut(text, max));
+  const text = within(item.text, item.kind === 'user' || item.kind === 'assistant' ? CLIP.said : CLIP.folded);
+  const tool = item.tool && { ...item.tool };
+  if (tool?.input) tool.input = within(tool.input, CLIP.folded);
+  if (tool?.output) tool.output = within(tool.output, CLIP.folded);
+  if (tool?.diff) tool.diff = { ...tool.diff, patch: within(tool.diff.patch, CLIP.diff) };
+  // A copy, since a slice would keep the whole of a long string alive.
+  return clipped ? structuredClone({ ...item, text, clipped, ...(tool && { tool }) }) : item;
+}
+
+export const isRunning = (item: Item): boolean => item.tool?.state === 'running';
+
+export const stopped = (item: Item): Item =>
+  item.tool && isRunning(item) ? { ...item, tool: { ...item.tool, state: 'stopped' } } : item;
+
+/** A conversation in a JSON Lines file, read from its end. A cursor is the offset of the line that made an item. */
+export class Transcript<T extends Translator = Translator> implements History {
+  constructor(
+    private readonly path: string,
+    private readonly translator: () => T,
+  ) {}
+
+  page(before?: string): Page {
+    if (before === undefined) return this.follow().page;
+    const end = offsetOf(before);
+    const { start, older } = this.pageStart(end);
+    const items = new Map<string, Item>();
+    const translator = this.translator();
+    for (const line of linesFrom(this.path, start)) {
+      // Past the page's end, read on only for the results of its own calls.
+      if (line.start >= end && ![...items.values()].some(isRunning)) break;
+      for (const item of itemsOf(line, translator)) {
+        if (line.start < end || items.has(item.id)) items.set(item.id, clip(item));
+      }
+    }
+    return { items: [...items.values()], older };
+  }
+
+  item(cursor: string, id: string): Item | undefined {
+    const translator = this.translator();
+    let found: Item | undefined;
+    for (const line of linesFrom(this.path, offsetOf(cursor))) {
+      found = itemsOf(line, translator).findLast((item) => item.id === id) ?? found;
+      if (!found || !isRunning(found)) break;
+    }
+    return found;
+  }
+
+  /** The newest page, and `more`, which gives the items of all that has been written since. */
+  follow(): { page: Page; translator: T; more(): Item[] } {
+    const translator = this.translator();
+    const { start, older } = this.pageStart(Infinity);
+    let offset = start;
+    const more = () => {
+      const items = new Map<string, Item>();
+      for (const line of linesFrom(this.path, offset)) {
+        if (!line.complete && line.record === DAMAGED) break;
+        offset = line.end;
+        for (const item of itemsOf(line, translator)) items.set(item.id, clip(item));
+      }
+      return [...items.values()];
+    };
+    return { page: { items: more(), older }, translator, more };
+  }
+
+  /** Goes back a page from `end`, and then forward to the start of a turn, if the page holds one. */
+  private pageStart(end: number): { start: number; older: boolean } {
+    let [count, text, bytes, start] = [0, 0, 0, 0];
+    let turnStart: number | undefined;
+    for (const line of linesBefore(this.path, end)) {
+      const items = itemsOf(line, this.translator());
+      if (!items.length) continue;
+      if (count >= PAGE_ITEMS || text >= PAGE_TEXT || bytes >= PAGE_BYTES) {
+        return { start: turnStart ?? start, older: true };
+      }
+      count += items.length;
+      text += items.reduce((sum, item) => sum + clip(item).text.length, 0);
+      bytes += line.end - line.start;
+      start = line.start;
+      if (count >= PAGE_ITEMS / 2 && items.some((item) => item.kind === 'user' && !item.parent)) turnStart = start;
+    }
+    return { start: 0, older: false };
+  }
+}
+
+function offsetOf(cursor: string): number {
+  if (!/^\d{1,15}$/.test(cursor)) throw new Problem('That is no place in this conversation. Open it again.');
+  return Number(cursor);
+}
+
+function itemsOf({ start, record, complete }: Line, translator: Translator): Item[] {
+  const cursor = String(start);
+  if (record === undefined || (record === DAMAGED && !complete)) return [];
+  try {
+    if (record !== DAMAGED) return translator.read(record, cursor);
+  } catch {
+    // A record of a known type and an unknown shape is as good as damaged.
+  }
+  const text = 'A part of this conversation could not be read and is left out.';
+  return [{ id: `damaged-${start}`, kind: 'notice', text, turn: '', cursor, error: true }];
+}

@@ -1,0 +1,32 @@
+import { existsSync, watch, type FSWatcher } from 'node:fs';
+import { basename, dirname } from 'node:path';
+
+const POLL = 250;
+
+/** Calls `changed` after each change to a file, which need not exist yet, nor its folder. Returns the way to stop. */
+export function watchFile(path: string, changed: () => void): () => void {
+  let stop = () => {};
+  const folder = dirname(path);
+  const start = () => {
+    stop();
+    if (!existsSync(folder)) {
+      stop = watchFile(folder, () => existsSync(folder) && (start(), changed()));
+      return void (existsSync(folder) && start());
+    }
+    const poll = () => {
+      const timer = setInterval(changed, POLL);
+      stop = () => clearInterval(timer);
+    };
+    let watcher: FSWatcher;
+    try {
+      watcher = watch(folder, (_, name) => (!name || name === basename(path)) && changed());
+    } catch {
+      // An editor can use up the system's file watches.
+      return poll();
+    }
+    watcher.on('error', poll);
+    stop = () => watcher.close();
+  };
+  start();
+  return () => stop();
+}

@@ -1,0 +1,82 @@
+import * as v from 'valibot';
+import { messageOf, Problem } from '../protocol/errors';
+import { readText, writeAtomic } from './files';
+import { describeIssue } from './stored';
+
+const env = v.optional(v.record(v.string(), v.string()), {});
+const described = <S extends v.GenericSchema>(schema: S, text: string) => v.pipe(schema, v.description(text));
+const UNKNOWN = 'There is no such setting.';
+
+const AgentConfig = v.strictObject(
+  {
+    command: described(v.optional(v.string()), "The agent's executable: a name on the PATH, or an absolute path."),
+    args: described(v.optional(v.array(v.string()), []), 'Arguments for every launch of this agent.'),
+    env: described(env, 'Environment variables for this agent.'),
+  },
+  UNKNOWN,
+);
+
+export const ConfigSchema = v.strictObject(
+  {
+    $schema: v.optional(v.string()),
+    version: v.optional(v.literal(1, 'A newer Baton wrote this file. Update Baton.')),
+    deviceExpiryDays: described(
+      v.optional(v.pipe(v.number(), v.minValue(1)), 30),
+      'A paired device that has not connected for this many days must pair again.',
+    ),
+    env: described(env, 'Environment variables for every agent.'),
+    agents: described(v.optional(v.record(v.string(), AgentConfig), {}), 'Settings for each agent, by its id.'),
+  },
+  UNKNOWN,
+);
+
+export type Config = v.InferOutput<typeof ConfigSchema>;
+type Json = Record<string, unknown>;
+
+export const DEFAULT_CONFIG: Config = v.parse(ConfigSchema, {});
+
+function check(json: unknown, where: string): Config {
+  const parsed = v.safeParse(ConfigSchema, json);
+  if (!parsed.success) throw new Problem(`${where}: ${describeIssue(parsed.issues)}`, 'config');
+  return parsed.output;
+}
+
+function readJson(path: string): unknown {
+  try {
+    return JSON.parse(readText(path)?.trim() || '{}');
+  } catch (error) {
+    // The parser quotes the text around a fault, and that may be a secret.
+    const cause = error instanceof SyntaxError ? 'it is not valid JSON' : messageOf(error);
+    const place = / at position \d+/.exec(messageOf(error))?.[0] ?? '';
+    throw new Problem(`Could not read ${path}: ${cause}${place}. Repair it and try again.`, 'config');
+  }
+}
+
+/** Read at each use, so that an edit by hand needs no restart. */
+export function readConfig(path: string): Config {
+  return check(readJson(path), `Repair ${path}`);
+}
+
+/** The value at a dotted key, such as `agents.claude.command`. */
+export function getSetting(config: Config, key = ''): unknown {
+  const parts = key ? key.split('.') : [];
+  const value = parts.reduce<unknown>((at, part) => (isObject(at) && Object.hasOwn(at, part) ? at[part] : null), config);
+  if (parts[0] && !Object.hasOwn(ConfigSchema.entries, parts[0])) throw new Problem(`${key}: ${UNKNOWN}`, 'config');
+  return value;
+}
+
+/** Sets a dotted key, or removes it when `value` is null. */
+export function setSetting(path: string, key: string, value: unknown): void {
+  const json = withValue(readJson(path), key.split('.'), value) as Json;
+  check(json, 'The setting was not changed');
+  writeAtomic(path, `${JSON.stringify({ $schema: './config.schema.json', version: 1, ...json }, null, 2)}\n`);
+}
+
+const isObject = (value: unknown): value is Json => typeof value === 'object' && value !== null;
+
+function withValue(json: unknown, [first, ...rest]: string[], value: unknown): unknown {
+  if (first === undefined) return value;
+  const { [first]: old, ...others } = isObject(json) ? json : {};
+  const changed = withValue(old, rest, value);
+  return changed === null ? others : { ...others, [first]: changed };
+}
