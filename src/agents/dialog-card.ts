@@ -18,7 +18,9 @@ export class DialogCard {
     if (detail === undefined) return;
     this.timer = setTimeout(() => {
       const title = 'Waiting in the terminal';
-      this.requests = [{ id: randomId(4), kind: 'dialog', title, detail, at: Date.now(), options: [], state: 'terminal' }];
+      this.requests = [
+        { id: randomId(4), kind: 'dialog', title, detail, at: Date.now(), options: [], state: 'terminal' },
+      ];
       this.appeared();
     }, delay).unref();
   }

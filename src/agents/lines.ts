@@ -42,7 +42,8 @@ function readRange(file: number, start: number, end: number, into = Buffer.alloc
 
 /** Takes the line from `block`, which starts at `at`, when it lies within it, and else from the file. */
 function lineAt(file: number, start: number, end: number, block: Buffer, at: number): Line {
-  if (end - start > MAX_LINE) return { start, end, complete: readRange(file, end - 1, end)[0] === NEWLINE, record: DAMAGED };
+  if (end - start > MAX_LINE)
+    return { start, end, complete: readRange(file, end - 1, end)[0] === NEWLINE, record: DAMAGED };
   const within = start >= at && end <= at + block.length;
   const bytes = within ? block.subarray(start - at, end - at) : readRange(file, start, end);
   const text = decoder.decode(bytes);

@@ -9,7 +9,10 @@ import type { Paths } from '../system/paths';
 const APP = /^(\d+)-\w+$/;
 const PREBUILD = `${process.platform}-${process.arch}`;
 
-const apps = (paths: Paths) => readdirSync(paths.app).filter((name) => APP.test(name)).sort();
+const apps = (paths: Paths) =>
+  readdirSync(paths.app)
+    .filter((name) => APP.test(name))
+    .sort();
 
 /**
  * Copies the code to where an update of the extension cannot delete it, and points the launcher at it.
@@ -56,7 +59,9 @@ function launcherText({ home }: Paths, cli: string): string {
   if (process.platform === 'win32') {
     const [homeText, node, script] = [home, process.execPath, cli].map((text) => text.replaceAll('%', '%%'));
     const defaultHome = `if not defined BATON_HOME set "BATON_HOME=${homeText}"`;
-    return ['@echo off', 'setlocal', defaultHome, 'set ELECTRON_RUN_AS_NODE=1', `"${node}" "${script}" %*`, ''].join('\r\n');
+    return ['@echo off', 'setlocal', defaultHome, 'set ELECTRON_RUN_AS_NODE=1', `"${node}" "${script}" %*`, ''].join(
+      '\r\n',
+    );
   }
   const quote = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
   return [

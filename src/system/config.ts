@@ -60,7 +60,10 @@ export function readConfig(path: string): Config {
 /** The value at a dotted key, such as `agents.claude.command`. */
 export function getSetting(config: Config, key = ''): unknown {
   const parts = key ? key.split('.') : [];
-  const value = parts.reduce<unknown>((at, part) => (isObject(at) && Object.hasOwn(at, part) ? at[part] : null), config);
+  const value = parts.reduce<unknown>(
+    (at, part) => (isObject(at) && Object.hasOwn(at, part) ? at[part] : null),
+    config,
+  );
   if (parts[0] && !Object.hasOwn(ConfigSchema.entries, parts[0])) throw new Problem(`${key}: ${UNKNOWN}`, 'config');
   return value;
 }

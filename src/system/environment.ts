@@ -54,7 +54,14 @@ export function loginEnv(timeout = LOGIN_TIMEOUT): Promise<Env> {
       clearTimeout(timer);
       // A daemon that the profile started may hold the pipe open.
       child.stdout.destroy();
-      resolve(Object.fromEntries(variables.split('\0').map((entry) => entry.split(/=(.*)/s, 2)).filter(([name]) => name)));
+      resolve(
+        Object.fromEntries(
+          variables
+            .split('\0')
+            .map((entry) => entry.split(/=(.*)/s, 2))
+            .filter(([name]) => name),
+        ),
+      );
     });
     child.on('error', (error) => fail(`did not start (${error.message})`));
     child.on('close', (code) => fail(`ended with code ${code} before it ran a command`));

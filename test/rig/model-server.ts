@@ -171,7 +171,14 @@ export async function startModelServer() {
       if (reply === 'hang') return;
       if ('status' in reply) return fail(reply.status, 'Scripted failure');
       const { blocks: content } = reply;
-      const message = { id: id('msg'), type: 'message', role: 'assistant', model: request.model, content, usage: USAGE };
+      const message = {
+        id: id('msg'),
+        type: 'message',
+        role: 'assistant',
+        model: request.model,
+        content,
+        usage: USAGE,
+      };
       if (!request.stream) return answer(200, { ...message, stop_reason: stopReason(content) });
       await stream(response, message, reply.gate === undefined ? undefined : gate(reply.gate).opened);
     } catch (error) {

@@ -53,7 +53,9 @@ function describe(suggestion: Suggestion): string {
 }
 
 function always(label: string, suggestions: Suggestion[]): Option[] {
-  return suggestions.length ? [{ id: 'always', kind: 'always', label, rule: suggestions.map(describe).join('\n') }] : [];
+  return suggestions.length
+    ? [{ id: 'always', kind: 'always', label, rule: suggestions.map(describe).join('\n') }]
+    : [];
 }
 
 /** What the user is shown for a permission request. */

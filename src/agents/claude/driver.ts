@@ -137,7 +137,10 @@ export class ClaudeDriver implements Driver {
 
   private watch(name: string, path: string): void {
     this.unwatch.get(name)?.();
-    this.unwatch.set(name, watchFile(path, () => this.sync()));
+    this.unwatch.set(
+      name,
+      watchFile(path, () => this.sync()),
+    );
   }
 
   /** Reads all three sources, the state file first: what it says is then never newer than the events. */

@@ -116,7 +116,9 @@ export class Feed {
   private supersede(item: Item): Item {
     if (item.parent) return item;
     const drafts = [...this.drafts.values()].filter(({ kind }) => kind === item.kind);
-    const draft = drafts.find(({ turn, text }) => (item.kind === 'user' ? turn === item.turn : isTwin(item.text, text)));
+    const draft = drafts.find(({ turn, text }) =>
+      item.kind === 'user' ? turn === item.turn : isTwin(item.text, text),
+    );
     if (draft) this.retire(draft.id);
     else if (item.kind === 'assistant') this.unmatched = [...this.unmatched.slice(1 - REMEMBERED), item];
     if (item.kind === 'user') this.lastPrompt = item;

@@ -8,7 +8,15 @@ import type { Launch } from '../adapter';
 
 /** The first version that has every hook in `EVENTS`. An unknown hook name stops Claude Code at a warning. */
 const OLDEST = '2.1.152';
-const EVENTS = ['SessionStart', 'UserPromptSubmit', 'MessageDisplay', 'PreToolUse', 'Stop', 'StopFailure', 'SubagentStop'];
+const EVENTS = [
+  'SessionStart',
+  'UserPromptSubmit',
+  'MessageDisplay',
+  'PreToolUse',
+  'Stop',
+  'StopFailure',
+  'SubagentStop',
+];
 /** The oldest version that is known to have the `Interrupt` hook. Before it, the state file ends such a turn. */
 const INTERRUPT_SINCE = '2.1.358';
 /** In seconds: about as long as a timer can run. */
@@ -29,7 +37,9 @@ const atLeast = (version: string, least: string) => version.localeCompare(least,
  */
 function hooksFor({ launcher }: Launch, events: string, version: string): Record<string, unknown[]> {
   const windows = process.platform === 'win32';
-  const call = windows ? { command: 'cmd.exe', args: ['/d', '/c', launcher, 'hook'] } : { command: launcher, args: ['hook'] };
+  const call = windows
+    ? { command: 'cmd.exe', args: ['/d', '/c', launcher, 'hook'] }
+    : { command: launcher, args: ['hook'] };
   const append = windows ? call : { command: '/bin/sh', args: ['-c', 'exec cat >>"$0"', events] };
   const hook = (how: object) => [{ hooks: [{ type: 'command', ...how }] }];
   const names = atLeast(version, INTERRUPT_SINCE) ? [...EVENTS, 'Interrupt'] : EVENTS;

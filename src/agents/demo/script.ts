@@ -12,9 +12,12 @@ export const EDIT: Tool = {
   state: 'done',
   diff: {
     path: 'greet.ts',
-    patch: [' export function greet(name: string) {', "-  return 'Hello, world';", '+  return `Hello, ${name}`;', ' }'].join(
-      '\n',
-    ),
+    patch: [
+      ' export function greet(name: string) {',
+      "-  return 'Hello, world';",
+      '+  return `Hello, ${name}`;',
+      ' }',
+    ].join('\n'),
   },
 };
 
