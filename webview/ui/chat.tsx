@@ -1,6 +1,7 @@
 import { useSignal, useSignalEffect } from '@preact/signals';
 import { useEffect, useLayoutEffect, useMemo, useRef } from 'preact/hooks';
-import { isLive, type Session } from '../../src/protocol/overview';
+import type { TimelineHandle } from '../../src/client/client';
+import { isLive, type Overview, type Session } from '../../src/protocol/overview';
 import { Failure, useAction } from './action';
 import { Composer } from './composer';
 import { Follower } from './follow';
@@ -10,8 +11,10 @@ import { Queue, Unsent, useLetters } from './queue';
 import { cardsOf, Requests } from './requests';
 import { ConnectionBanner, Empty, Ended, OpenTerminal } from './states';
 import { useSurface } from './surface';
-import type { TimelineHandle } from '../../src/client/client';
 import './ui.css';
+
+export const hasChat = (session: Session, overview: Overview | undefined): boolean =>
+  overview?.agents.find(({ id }) => id === session.agent)?.chat !== false;
 
 /** A session's whole chat. It fills its parent, which must have a height. */
 export function Chat({ session }: { session: string }) {
@@ -48,7 +51,7 @@ function Subscribed({ id }: { id: string }) {
       </div>
     );
   }
-  if (overview?.agents.find((agent) => agent.id === session.agent)?.chat === false) {
+  if (!hasChat(session, overview)) {
     return (
       <>
         <Empty icon="terminal" title="This session has no chat" text="Everything happens in its terminal.">

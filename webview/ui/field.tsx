@@ -1,22 +1,27 @@
 import type { Ref } from 'preact';
-import { useSurface } from './surface';
+import { useContext } from 'preact/hooks';
+import { SurfaceContext } from './surface';
 
 /** Safari ends a composition before the Enter that commits it, and then gives that key the code 229. */
-export const isEnter = (event: KeyboardEvent): boolean =>
+const isEnter = (event: KeyboardEvent): boolean =>
   event.key === 'Enter' && !event.isComposing && event.keyCode !== 229;
+
+const VERBATIM = { autocapitalize: 'off', autoCorrect: 'off', spellcheck: false, enterkeyhint: 'go' } as const;
 
 interface FieldProps {
   label: string;
   placeholder?: string;
   value: string;
+  /** For commands, names and codes: nothing is corrected, and Enter submits on every surface. */
+  verbatim?: boolean;
   inputRef?: Ref<HTMLTextAreaElement>;
   onInput(value: string): void;
   onSubmit(): void;
 }
 
 /** A text box that grows with its text, by way of a hidden copy that CSS lays out beneath it. */
-export function Field({ label, placeholder = label, value, inputRef, onInput, onSubmit }: FieldProps) {
-  const { enterSends } = useSurface();
+export function Field({ label, placeholder = label, value, verbatim, inputRef, onInput, onSubmit }: FieldProps) {
+  const enterSends = useContext(SurfaceContext)?.enterSends || verbatim;
   const onKeyDown = (event: KeyboardEvent) => {
     if (!isEnter(event) || event.shiftKey || !(enterSends || event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
@@ -25,6 +30,7 @@ export function Field({ label, placeholder = label, value, inputRef, onInput, on
   return (
     <div class="field" data-text={value.slice(0, 4000)}>
       <textarea
+        {...(verbatim && VERBATIM)}
         ref={inputRef}
         rows={1}
         dir="auto"

@@ -8,7 +8,7 @@ export interface Reply {
   other: string;
 }
 
-export const NO_REPLY: Reply = { chosen: [], other: '' };
+const NO_REPLY: Reply = { chosen: [], other: '' };
 
 export function answerOf({ multiple }: Question, { chosen, other }: Reply = NO_REPLY): string[] {
   if (!other.trim()) return chosen;
@@ -39,17 +39,7 @@ export function QuestionForm({ question, reply = NO_REPLY, disabled, onChange, o
         {question.text}
       </legend>
       {choices.map(({ label, description }) => (
-        <label class="choice">
-          <input
-            type={multiple ? 'checkbox' : 'radio'}
-            name={name}
-            checked={reply.chosen.includes(label) && answer.includes(label)}
-            onChange={(event) => toggle(label, event.currentTarget.checked)}
-          />
-          <span>
-            {label} {description && <small>{description}</small>}
-          </span>
-        </label>
+<Choice group={name} multiple={multiple} label={label} description={description} checked={reply.chosen.includes(label) && answer.includes(label)} onChange={(on) => toggle(label, on)} />
       ))}
       <Field
         label={choices.length ? 'Another answer' : 'Your answer'}
@@ -58,5 +48,25 @@ export function QuestionForm({ question, reply = NO_REPLY, disabled, onChange, o
         onSubmit={onSubmit}
       />
     </fieldset>
+  );
+}
+
+interface ChoiceProps {
+  group: string;
+  multiple?: boolean;
+  label: string;
+  description: string;
+  checked: boolean;
+  onChange(checked: boolean): void;
+}
+
+export function Choice({ group, multiple, label, description, checked, onChange }: ChoiceProps) {
+  return (
+    <label class="choice">
+      <input type={multiple ? 'checkbox' : 'radio'} name={group} checked={checked} onChange={(event) => onChange(event.currentTarget.checked)} />
+      <span>
+        {label} {description && <small>{description}</small>}
+      </span>
+    </label>
   );
 }

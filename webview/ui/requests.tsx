@@ -24,7 +24,7 @@ export function cardsOf(sessions: Session[]): CardProps[] {
 
 const keyOf = ({ session, request }: CardProps) => `${session} ${request.id}`;
 
-export function Requests({ cards, origin }: { cards: CardProps[]; origin?(session: string): ComponentChildren }) {
+export function Requests({ cards, origin }: { cards: CardProps[]; origin?(card: CardProps): ComponentChildren }) {
   const list = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     list.current?.animate({ pointerEvents: ['none', 'none'] }, SETTLE);
@@ -33,7 +33,7 @@ export function Requests({ cards, origin }: { cards: CardProps[]; origin?(sessio
   return (
     <div class="requests" ref={list}>
       {cards.map((card) => (
-        <Card key={keyOf(card)} {...card} origin={origin?.(card.session)} />
+        <Card key={keyOf(card)} {...card} origin={origin?.(card)} />
       ))}
     </div>
   );

@@ -1,0 +1,86 @@
+import { effect } from '@preact/signals';
+import { useEffect, useMemo } from 'preact/hooks';
+import type { Client } from '../../src/client/client';
+import { REVOKED } from '../../src/seal/greeting';
+import { Icon } from '../ui/icon';
+import { Empty } from '../ui/states';
+import { SurfaceContext, type Surface } from '../ui/surface';
+import { visible } from './clock';
+import { Button } from './controls';
+import { stage } from './entry';
+import { Home } from './home';
+import { storageOf, type Machine } from './machines';
+import { Pairing } from './pairing';
+import { push, replace, route } from './route';
+import { SessionScreen, tabOf } from './session';
+
+export function App() {
+  const now = stage.value;
+  return (
+    <div class="app">
+      {!isSecureContext && (
+        <div class="banner insecure" role="note">
+          <Icon name="unlocked" />
+          <span>Plain HTTP. Use it only on a network you trust.</span>
+        </div>
+      )}
+      {now.name === 'pairing' && <Empty icon="spinner" title="Pairing…" />}
+      {now.name === 'unpaired' && <Pairing title={now.error && 'Pairing failed'} error={now.error} retry={now.retry} />}
+      {now.name === 'paired' && <Connected key={now.client} machine={now.machine} client={now.client} />}
+    </div>
+  );
+}
+
+function Connected({ machine, client }: { machine: Machine; client: Client }) {
+  const surface = useMemo(() => surfaceOf(machine, client), [machine, client]);
+  useEffect(() => effect(() => reportPresence(client)), [client]);
+  const link = client.link.value;
+  const { session } = route.value;
+
+  if (link.state === 'refused' && link.code === REVOKED) {
+    return <Pairing title="No longer paired" error={link.message} />;
+  }
+  if (link.state === 'refused') {
+    return (
+      <Empty icon="alert" title="Baton cannot connect" text={link.message}>
+        <Button kind="primary" onClick={() => location.reload()}>
+          Reload
+        </Button>
+      </Empty>
+    );
+  }
+  return (
+    <SurfaceContext.Provider value={surface}>
+      {session ? <SessionScreen key={session} id={session} /> : <Home machine={machine} />}
+    </SurfaceContext.Provider>
+  );
+}
+
+function reportPresence(client: Client): void {
+  const overview = client.overview.value;
+  const active = visible.value;
+  const session = overview?.sessions.find(({ id }) => id === route.value.session);
+  const showing = (tab: string) => (active && session && tabOf(session, overview) === tab ? [session.id] : []);
+  client.setPresence({ active, chats: showing('chat'), terminals: showing('terminal') });
+}
+
+function surfaceOf(machine: Machine, client: Client): Surface {
+  const storage = storageOf(machine);
+  return {
+    client,
+    Button,
+    enterSends: matchMedia('(hover: hover) and (pointer: fine)').matches,
+    openTerminal: (session) => (route.peek().session ? replace : push)({ session, tab: 'terminal' }),
+    drafts: {
+      get: (session) => storage.get<string>(`draft/${session}`) ?? '',
+      set(session, text) {
+        try {
+          if (text) storage.set(`draft/${session}`, text);
+          else storage.remove(`draft/${session}`);
+        } catch {
+          // The text is still in the composer, and sending it reports the full storage.
+        }
+      },
+    },
+  };
+}

@@ -1,0 +1,41 @@
+// The way into the app: by a link, by a code, or as a phone that is paired already.
+import { signal } from '@preact/signals';
+import type { Client } from '../../src/client/client';
+import { messageOf, type Problem } from '../../src/protocol/errors';
+import { connect, pairByLink, type Paired } from './connect';
+import type { Machine } from './machines';
+import { push, replace } from './route';
+
+export type Stage =
+  | { name: 'unpaired'; error?: string; retry?(): void }
+  | { name: 'pairing' }
+  | { name: 'paired'; machine: Machine; client: Client };
+
+export const stage = signal<Stage>({ name: 'unpaired' });
+
+function leave(next: Stage): void {
+  const last = stage.peek();
+  if (last.name === 'paired') last.client.close();
+  stage.value = next;
+}
+
+export function enter(machine: Machine | undefined): void {
+  leave(machine ? { name: 'paired', machine, client: connect(machine) } : { name: 'unpaired' });
+}
+
+/** The list of sessions goes under the one that the link names, for the back button. */
+export function land({ machine, session }: Paired): void {
+  replace({});
+  if (session) push({ session });
+  enter(machine);
+}
+
+export async function openLink(link: string): Promise<void> {
+  leave({ name: 'pairing' });
+  try {
+    land(await pairByLink(link));
+  } catch (error) {
+    const retry = (error as Problem).code === 'unreachable' ? () => void openLink(link) : undefined;
+    leave({ name: 'unpaired', error: messageOf(error), retry });
+  }
+}

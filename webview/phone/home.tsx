@@ -1,0 +1,111 @@
+import { signal } from '@preact/signals';
+import { isLive, type Overview, type Session } from '../../src/protocol/overview';
+import { Failure } from '../ui/action';
+import { Icon } from '../ui/icon';
+import { cardsOf, Requests } from '../ui/requests';
+import { ConnectionBanner, Empty } from '../ui/states';
+import { useSurface } from '../ui/surface';
+import { Button } from './controls';
+import type { Machine } from './machines';
+import { NewSession } from './new-session';
+import { push, route } from './route';
+import { SessionRow } from './row';
+
+const GROUPS = ['Needs you', 'Unread', 'Working', 'Idle', 'Ended'] as const;
+
+export const needsYou = ({ status, requests }: Session): boolean => status === 'needs-you' || requests.length > 0;
+
+function groupOf(session: Session): (typeof GROUPS)[number] {
+  if (needsYou(session)) return 'Needs you';
+  if (session.status === 'working' || session.status === 'starting') return 'Working';
+  if (session.unread) return 'Unread';
+  return isLive(session) ? 'Idle' : 'Ended';
+}
+
+const showArchived = signal(false);
+
+export function Home({ machine }: { machine: Machine }) {
+  const { client } = useSurface();
+  const overview = client.overview.value;
+  const link = client.link.value;
+  if (!overview) {
+    if (link.state !== 'offline') return <Empty icon="spinner" title="Connecting…" />;
+    return (
+      <Empty icon="alert" title={`No answer from ${machine.name}`} text={link.message}>
+        <Button kind="primary" onClick={() => client.wake()}>
+          Try again
+        </Button>
+      </Empty>
+    );
+  }
+  const waiting = overview.sessions.filter(needsYou).length;
+  const calm = link.state === 'online' ? 'Nothing needs you' : 'Offline';
+  return (
+    <>
+      <ConnectionBanner />
+      <main class="home">
+        <header>
+          <small class="line">{overview.machine}</small>
+          <h1>{waiting ? `${waiting} ${waiting > 1 ? 'sessions need' : 'session needs'} you` : calm}</h1>
+        </header>
+        {overview.problems.map((problem) => (
+          <Failure error={problem} />
+        ))}
+        <Sessions overview={overview} />
+      </main>
+      <footer class="toolbar">
+        <Button kind={waiting ? 'secondary' : 'primary'} onClick={() => push({ sheet: 'new' })}>
+          <Icon name="plus" />
+          New session
+        </Button>
+      </footer>
+      {route.value.sheet === 'new' && <NewSession overview={overview} />}
+    </>
+  );
+}
+
+function Sessions({ overview }: { overview: Overview }) {
+  const sessions = overview.sessions.toSorted((a, b) => b.since - a.since);
+  const archived = sessions.filter((session) => session.archived && !isLive(session));
+  const cards = cardsOf(sessions);
+  const listed = sessions.filter((each) => !archived.includes(each) && !cards.some((c) => c.session === each.id));
+  const rows = (members: Session[]) => (
+    <div class="list">
+      {members.map((session) => (
+        <SessionRow key={session.id} session={session} />
+      ))}
+    </div>
+  );
+  return (
+    <>
+      <Requests
+        cards={cards}
+        origin={({ session: id, request }) =>
+          sessions.map((session) => session.id === id && <SessionRow session={session} waitingSince={request.at} />)
+        }
+      />
+      {sessions.length === archived.length && (
+        <Empty icon="baton" title="No sessions" text="Start one here, or in VS Code on your computer." />
+      )}
+      {GROUPS.map((group) => {
+        const members = listed.filter((session) => groupOf(session) === group);
+        return (
+          members.length > 0 && (
+            <section key={group} aria-label={group}>
+              <h2 class="caption">{group}</h2>
+              {rows(members)}
+            </section>
+          )
+        );
+      })}
+      {archived.length > 0 && (
+        <section class="stack" aria-label="Archived">
+          <Button kind="quiet" onClick={() => (showArchived.value = !showArchived.value)}>
+            {showArchived.value ? 'Hide' : 'Show'} {archived.length} archived
+          </Button>
+          {showArchived.value && rows(archived)}
+        </section>
+      )}
+    </>
+  );
+}

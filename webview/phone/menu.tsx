@@ -1,0 +1,96 @@
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { isLive, type Session } from '../../src/protocol/overview';
+import { Failure, useAction } from '../ui/action';
+import { Field } from '../ui/field';
+import { Icon, type IconName } from '../ui/icon';
+import { useSurface } from '../ui/surface';
+import { Button, Sheet } from './controls';
+import { closeSheet, home, replace, route } from './route';
+
+export function Menu({ session }: { session: Session }) {
+  switch (route.value.sheet) {
+    case 'menu':
+      return <Actions session={session} />;
+    case 'rename':
+      return <Rename session={session} />;
+    case 'remove':
+      return <Remove session={session} />;
+    default:
+      return null;
+  }
+}
+
+function Actions({ session }: { session: Session }) {
+  const { client } = useSurface();
+  const { run, busy, error } = useAction();
+  const { id, launch, archived } = session;
+  const live = isLive(session);
+  const item = (icon: IconName, label: string, action: () => Promise<void>, hint?: string) => (
+    <button type="button" class={`row ${icon}`} disabled={busy} onClick={() => run(action)}>
+      <Icon name={icon} />
+      <span class="row-text">{label}</span> {hint && <small>{hint}</small>}
+    </button>
+  );
+  const open = (sheet: 'rename' | 'remove') => async () => replace({ ...route.peek(), sheet });
+  const end = (command: 'stop' | 'restart') => () => client.call(command, { session: id, launch }).then(closeSheet);
+  const archive = () => client.call('archive', { session: id, archived: !archived }).then(archived ? closeSheet : home);
+  return (
+    <Sheet title={session.title ?? session.name}>
+      <div class="list">
+        {item('edit', 'Rename', open('rename'))}
+        {live && item('stop', 'Stop', end('stop'), 'You can resume it')}
+        {item('restart', live ? 'Restart' : 'Resume', end('restart'))}
+        {item('archive', archived ? 'Unarchive' : 'Archive', archive, live ? 'Also stops it' : undefined)}
+        {item('trash', 'Remove', open('remove'))}
+      </div>
+      <Failure error={error} />
+    </Sheet>
+  );
+}
+
+function Rename({ session }: { session: Session }) {
+  const { client } = useSurface();
+  const { run, busy, error } = useAction();
+  const [name, setName] = useState(session.name);
+  const input = useRef<HTMLTextAreaElement>(null);
+  useLayoutEffect(() => {
+    input.current?.focus();
+    input.current?.select();
+  }, []);
+  const ready = !busy && name.trim() !== '';
+  const save = () =>
+    ready && run(() => client.call('rename', { session: session.id, name: name.trim() }).then(closeSheet));
+  return (
+    <Sheet title="Rename session">
+      <Field verbatim label="Name" value={name} inputRef={input} onInput={setName} onSubmit={save} />
+      <Failure error={error} />
+      <Button kind="primary" disabled={!ready} onClick={save}>
+        Save
+      </Button>
+    </Sheet>
+  );
+}
+
+function Remove({ session }: { session: Session }) {
+  const { client, drafts } = useSurface();
+  const { run, busy, error } = useAction();
+  const remove = async () => {
+    await client.call('remove', { session: session.id });
+    drafts.set(session.id, '');
+    home();
+  };
+  return (
+    <Sheet title={`Remove ${session.name}?`}>
+      <p>
+        {isLive(session) ? 'It stops, and leaves' : 'It leaves'} the list on every device. Your files stay as they are.
+      </p>
+      <Failure error={error} />
+      <div class="stack">
+        <Button kind="danger" disabled={busy} onClick={() => run(remove)}>
+          Remove
+        </Button>
+        <Button onClick={closeSheet}>Cancel</Button>
+      </div>
+    </Sheet>
+  );
+}

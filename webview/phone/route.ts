@@ -1,0 +1,40 @@
+// Each screen and each sheet is an entry in the browser's history, so its back button does what the app's does.
+import { signal } from '@preact/signals';
+
+export interface Route {
+  session?: string;
+  tab?: 'chat' | 'terminal';
+  sheet?: 'new' | 'menu' | 'rename' | 'remove';
+}
+
+const read = (): Route => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+
+export const route = signal<Route>({});
+
+/** How many of the app's own entries lie behind this one. */
+const depth = (): number => Number(history.state) || 0;
+
+function write(method: 'pushState' | 'replaceState', next: Route, behind: number): void {
+  const hash = String(new URLSearchParams(Object.entries(next).filter(([, value]) => value)));
+  history[method](behind, '', hash ? `#${hash}` : location.pathname);
+  route.value = next;
+}
+
+export const push = (next: Route): void => write('pushState', next, depth() + 1);
+export const replace = (next: Route): void => write('replaceState', next, depth());
+
+export function home(): void {
+  if (depth()) history.go(-depth());
+  else replace({});
+}
+
+export function closeSheet(): void {
+  if (!route.peek().sheet) return;
+  route.value = { ...route.peek(), sheet: undefined };
+  if (depth()) history.back();
+  else replace(route.peek());
+}
+
+export function followAddress(): void {
+  route.value = read();
+}

@@ -1,0 +1,46 @@
+import type { Session, Status } from '../../src/protocol/overview';
+import { Icon } from '../ui/icon';
+import { age } from './clock';
+import { push } from './route';
+
+export const STATUS_WORDS: Record<Status, string> = {
+  starting: 'Starting',
+  idle: 'Idle',
+  working: 'Working',
+  'needs-you': 'Needs you',
+  exited: 'Ended',
+  failed: 'Failed',
+};
+
+/** The project and its branch. The host's paths may be Windows ones. */
+export const placeOf = ({ cwd, branch }: Session): string =>
+  [cwd.split(/[\\/]/).findLast(Boolean) ?? cwd, branch].filter(Boolean).join(' · ');
+
+export function Dot({ session: { status, unread } }: { session: Session }) {
+  return <span class={`dot ${unread && status === 'idle' ? 'unread' : status}`} />;
+}
+
+/** `waitingSince` makes it the short form that heads a request's card. */
+export function SessionRow({ session, waitingSince }: { session: Session; waitingSince?: number }) {
+  const { id, name, title, status, since, activity, reason, queued } = session;
+  const latest = (status === 'failed' && reason) || activity || reason;
+  return (
+    <button type="button" class="row" onClick={() => push({ session: id })}>
+      <Dot session={session} />
+      <span class="row-text">
+        <span class="row-head">
+          <span class="line">
+            <b>{name}</b> {title}
+          </span>{' '}
+          <small>{age(waitingSince ?? since)}</small>
+        </span>{' '}
+        {!waitingSince && <span class="line latest">{latest ?? STATUS_WORDS[status]}</span>}{' '}
+        <small class="line">
+          {placeOf(session)}
+          {queued > 0 && ` · ${queued} queued`}
+        </small>
+      </span>
+      <Icon name="forward" />
+    </button>
+  );
+}

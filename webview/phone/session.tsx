@@ -1,0 +1,69 @@
+import type { Overview, Session } from '../../src/protocol/overview';
+import { Chat, hasChat } from '../ui/chat';
+import { Icon } from '../ui/icon';
+import { useSurface } from '../ui/surface';
+import { Button } from './controls';
+import { needsYou } from './home';
+import { Menu } from './menu';
+import { home, push, replace, route } from './route';
+import { Dot, placeOf, STATUS_WORDS } from './row';
+import { Terminal } from './terminal';
+
+const TABS = [
+  { tab: 'chat', label: 'Chat' },
+  { tab: 'terminal', label: 'Terminal' },
+] as const;
+
+export const tabOf = (session: Session, overview: Overview | undefined) =>
+  route.value.tab === 'terminal' || !hasChat(session, overview) ? 'terminal' : 'chat';
+
+export function SessionScreen({ id }: { id: string }) {
+  const { client } = useSurface();
+  const overview = client.overview.value;
+  const session = overview?.sessions.find((each) => each.id === id);
+  const others = overview?.sessions.filter((each) => each !== session && needsYou(each)).length ?? 0;
+  const shown = session ? tabOf(session, overview) : 'chat';
+  const live = client.link.value.state === 'online';
+  return (
+    <>
+      <header class="bar">
+        <Button kind="quiet" label={others ? `Back, ${others} waiting` : 'Back'} onClick={home}>
+          <Icon name="back" />
+          {others > 0 && <span class="badge">{others}</span>}
+        </Button>
+        {session && (
+          <>
+            <div class="bar-title">
+              <h1 class="line">{session.name}</h1>
+              <small class="line">
+                {live && <Dot session={session} />}
+                {live ? STATUS_WORDS[session.status] : 'Offline'} · {placeOf(session)}
+              </small>
+            </div>
+            <Button kind="quiet" label="Session menu" onClick={() => push({ ...route.peek(), sheet: 'menu' })}>
+              <Icon name="more" />
+            </Button>
+          </>
+        )}
+      </header>
+      {session && hasChat(session, overview) && (
+        <nav class="tabs" role="tablist">
+          {TABS.map(({ tab, label }) => (
+            <button type="button" role="tab" aria-selected={tab === shown} onClick={() => replace({ session: id, tab })}>
+              {label}
+              {tab === 'chat' && tab !== shown && needsYou(session) && <Dot session={session} />}
+            </button>
+          ))}
+        </nav>
+      )}
+      <main class="panes">
+        {/* The chat stays laid out behind the terminal, and so keeps its place and any half-given answer. */}
+        <div class={shown === 'chat' ? undefined : 'behind'}>
+          <Chat session={id} />
+        </div>
+        {session && shown === 'terminal' && <Terminal session={session} />}
+      </main>
+      {session && <Menu session={session} />}
+    </>
+  );
+}
