@@ -26,7 +26,7 @@ export function Empty({ icon, title, text, children }: EmptyProps) {
 
 /** Says so whenever what is on show is not live. */
 export function ConnectionBanner() {
-  const { client, Button } = useSurface();
+  const { client, Button, startHost } = useSurface();
   const link = client.link.value;
   if (link.state === 'refused') {
     return (
@@ -44,8 +44,8 @@ export function ConnectionBanner() {
       <span>
         <b>Offline since {since}.</b> {link.message}
       </span>
-      <Button kind="quiet" onClick={() => client.wake()}>
-        Retry
+      <Button kind="quiet" onClick={startHost ?? (() => client.wake())}>
+        {startHost ? 'Start host' : 'Retry'}
       </Button>
     </div>
   );

@@ -21,6 +21,8 @@ export interface Surface {
   /** Otherwise Enter starts a new line, and Ctrl+Enter or the button sends. */
   enterSends: boolean;
   openTerminal(session: string): void;
+  /** Given where a missing host can be started. */
+  startHost?: () => void;
 }
 
 export const SurfaceContext = createContext<Surface | undefined>(undefined);
