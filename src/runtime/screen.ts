@@ -36,6 +36,7 @@ export class Screen {
   private readonly listeners = new Set<() => void>();
   private sequencer = new Sequencer();
   private keys = 0;
+  private held: string[] | undefined;
   private disposed = false;
 
   constructor(size: Size) {
@@ -89,9 +90,19 @@ export class Screen {
   /** Readies the terminal for a new program: modes off, and a blank screen with the earlier text in the scrollback. */
   reset(): void {
     this.sequencer = new Sequencer();
+    this.held = undefined;
     this.write((this.emulator.terminal.buffer.active.type === 'alternate' ? '\x1b[?1049l' : '') + MODES_OFF);
     const used = this.rows().findLastIndex(Boolean) + 1;
     this.write(`\x1b[${this.size.rows}H${'\n'.repeat(used)}\x1b[H`);
+  }
+
+  /** Keeps the viewers' input from the program until the returned function is called. */
+  holdKeys(): () => void {
+    const held: string[] = (this.held = []);
+    return () => {
+      if (this.held === held) this.held = undefined;
+      for (const data of held) this.program?.write(data);
+    };
   }
 
   attach(viewer: Viewer): Attachment {
@@ -114,7 +125,8 @@ export class Screen {
           offer(size, true);
           this.onKey?.();
         }
-        this.program?.write(data);
+        if (this.held) this.held.push(data);
+        else this.program?.write(data);
       },
       resize: (size) => {
         if (this.seats.has(seat)) offer(size, false);
