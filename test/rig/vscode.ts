@@ -6,8 +6,9 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { resolveCliArgsFromVSCodeExecutablePath } from '@vscode/test-electron';
-import { _electron, chromium, type Page } from 'playwright-core';
+import { _electron, type Page } from 'playwright-core';
 import which from 'which';
+import { launchBrowser } from './browser';
 
 const ROOT = path.join(import.meta.dirname, '../..');
 const run = promisify(execFile);
@@ -115,8 +116,7 @@ async function codeServer({ dir, cleanups, install, args }, { env: given, viewpo
     },
   );
 
-  const executablePath = process.env.CHROMIUM || which.sync('chromium');
-  const browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+  const browser = await launchBrowser();
   cleanups.push(() => browser.close());
   const context = await browser.newContext({
     viewport: viewport ?? { width: 1400, height: 900 },

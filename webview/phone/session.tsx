@@ -49,7 +49,12 @@ export function SessionScreen({ id }: { id: string }) {
       {session && hasChat(session, overview) && (
         <nav class="tabs" role="tablist">
           {TABS.map(({ tab, label }) => (
-            <button type="button" role="tab" aria-selected={tab === shown} onClick={() => replace({ session: id, tab })}>
+            <button
+              type="button"
+              role="tab"
+              aria-selected={tab === shown}
+              onClick={() => replace({ session: id, tab })}
+            >
               {label}
               {tab === 'chat' && tab !== shown && needsYou(session) && <Dot session={session} />}
             </button>

@@ -3,8 +3,7 @@ import { useContext } from 'preact/hooks';
 import { SurfaceContext } from './surface';
 
 /** Safari ends a composition before the Enter that commits it, and then gives that key the code 229. */
-const isEnter = (event: KeyboardEvent): boolean =>
-  event.key === 'Enter' && !event.isComposing && event.keyCode !== 229;
+const isEnter = (event: KeyboardEvent): boolean => event.key === 'Enter' && !event.isComposing && event.keyCode !== 229;
 
 const VERBATIM = { autocapitalize: 'off', autoCorrect: 'off', spellcheck: false, enterkeyhint: 'go' } as const;
 

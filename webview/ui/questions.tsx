@@ -39,7 +39,14 @@ export function QuestionForm({ question, reply = NO_REPLY, disabled, onChange, o
         {question.text}
       </legend>
       {choices.map(({ label, description }) => (
-<Choice group={name} multiple={multiple} label={label} description={description} checked={reply.chosen.includes(label) && answer.includes(label)} onChange={(on) => toggle(label, on)} />
+        <Choice
+          group={name}
+          multiple={multiple}
+          label={label}
+          description={description}
+          checked={reply.chosen.includes(label) && answer.includes(label)}
+          onChange={(on) => toggle(label, on)}
+        />
       ))}
       <Field
         label={choices.length ? 'Another answer' : 'Your answer'}
@@ -63,7 +70,12 @@ interface ChoiceProps {
 export function Choice({ group, multiple, label, description, checked, onChange }: ChoiceProps) {
   return (
     <label class="choice">
-      <input type={multiple ? 'checkbox' : 'radio'} name={group} checked={checked} onChange={(event) => onChange(event.currentTarget.checked)} />
+      <input
+        type={multiple ? 'checkbox' : 'radio'}
+        name={group}
+        checked={checked}
+        onChange={(event) => onChange(event.currentTarget.checked)}
+      />
       <span>
         {label} {description && <small>{description}</small>}
       </span>

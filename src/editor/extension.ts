@@ -1,0 +1,50 @@
+import * as vscode from 'vscode';
+import { closeOwnHost } from '../local/launch';
+import { batonHome, pathsIn } from '../system/paths';
+import { showAnnouncements } from './announcements';
+import { registerCommands } from './commands';
+import { Host } from './host';
+import { notifyOfError } from './notify';
+import { observe } from './observe';
+import { Output } from './output';
+import { announceProjects } from './projects';
+import { showStatusBar } from './status-bar';
+import { Surfaces } from './surfaces';
+import { showTree } from './tree';
+
+let host: Host | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  const paths = pathsIn(batonHome());
+  const output = new Output(paths.log);
+  const own = (host = new Host(paths, context.asAbsolutePath('dist'), context.workspaceState, output.log));
+  const surfaces = new Surfaces(own, context.workspaceState);
+  const report = (error: unknown) => notifyOfError(error, output.log);
+  context.subscriptions.push(
+    output,
+    surfaces,
+    showTree(own),
+    showStatusBar(own),
+    showAnnouncements(own),
+    announceProjects(own, output.log),
+    registerCommands(own, surfaces, output),
+    observe(
+      () => own.online.value,
+      (online) => {
+        void vscode.commands.executeCommand('setContext', 'baton.online', online);
+        if (online) output.follow();
+      },
+    ),
+    observe(
+      () => own.replaceable,
+      (replaceable) => replaceable && own.ensure().catch(report),
+    ),
+  );
+  own.resumeHosting().catch(report);
+}
+
+export function deactivate(): Promise<void> {
+  // First, so that this window does not take the end of its own host for a `baton stop`.
+  host?.dispose();
+  return closeOwnHost();
+}

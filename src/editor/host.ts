@@ -1,0 +1,151 @@
+import { computed, signal } from '@preact/signals-core';
+import * as vscode from 'vscode';
+import { Client } from '../client/client';
+import { when } from '../client/when';
+import { dialHost } from '../local/dial';
+import { launchHost } from '../local/launch';
+import { BUILD } from '../protocol/build';
+import { LOCAL_WINDOW } from '../protocol/channel';
+import type { Duplex } from '../protocol/duplex';
+import { messageOf, Problem } from '../protocol/errors';
+import { isLive, type Overview, type Session } from '../protocol/overview';
+import type { Paths } from '../system/paths';
+import type { Log } from '../system/log';
+import { SHOW_LOG, type Action } from './notify';
+import { watchPath } from './watch';
+
+/** Set while the host runs inside this window, so that a reload starts it again. */
+const HOSTING = 'hosting';
+
+export const isNoHost = (error: unknown): boolean => error instanceof Problem && error.code === 'no-host';
+
+/** What keeps this window from using the host as it should, and the command that helps. */
+export interface Trouble {
+  message: string;
+  action: Action;
+}
+
+const RESTART = { title: 'Restart host', command: 'baton.restartHost' };
+const RELOAD = { title: 'Reload window', command: 'workbench.action.reloadWindow' };
+
+/** This window's connection to the host. It waits for a host to appear, and starts one only when told to. */
+export class Host implements vscode.Disposable {
+  readonly client: Client;
+  /** Undefined while not connected, so that nothing stale is drawn as live. */
+  readonly overview = computed(() =>
+    this.client.link.value.state === 'online' ? this.client.overview.value : undefined,
+  );
+  readonly online = computed(() => this.overview.value !== undefined);
+  readonly sessions = computed(() => this.overview.value?.sessions ?? []);
+  readonly troubles = computed(() => this.findTroubles());
+  /** Why a host that seems to run cannot be reached. */
+  private readonly dialError = signal<Problem | undefined>(undefined);
+  /** Counts the signs that a host may have started. */
+  private readonly signs = signal(0);
+  private launching: Promise<void> | undefined;
+  private unwatch: (() => void) | undefined;
+
+  constructor(
+    readonly paths: Paths,
+    readonly dist: string,
+    private readonly memory: vscode.Memento,
+    private readonly log: Log,
+  ) {
+    this.client = new Client({ dial: () => this.dial(), window: LOCAL_WINDOW });
+  }
+
+  /** The host is from an older build, and has no session that replacing it would end. */
+  get replaceable(): boolean {
+    return this.outdated && !this.sessions.value.some(isLive);
+  }
+
+  session(id: string): Session | undefined {
+    return this.sessions.value.find((session) => session.id === id);
+  }
+
+  /** Starts the host unless it runs, and waits until this window is connected. */
+  async ensure(): Promise<Overview> {
+    if (!this.online.peek() || this.replaceable) {
+      await (this.launching ??= this.launch().finally(() => (this.launching = undefined)));
+    }
+    return when(() => {
+      const link = this.client.link.value;
+      if (link.state === 'refused') throw new Problem(link.message, link.code);
+      if (this.dialError.value) throw this.dialError.value;
+      return this.overview.value;
+    });
+  }
+
+  /** A host that lived in this window ended with the reload, though nobody asked it to stop. */
+  async resumeHosting(): Promise<void> {
+    if (this.memory.get(HOSTING)) await this.ensure();
+  }
+
+  async restart(): Promise<void> {
+    await this.client.call('shutdown', {});
+    await when(() => !this.online.value);
+    await this.ensure();
+  }
+
+  dispose(): void {
+    this.client.close();
+    this.unwatch?.();
+  }
+
+  private get outdated(): boolean {
+    const link = this.client.link.value;
+    return this.online.value && link.state === 'online' && link.host.time < BUILD.time;
+  }
+
+  private async launch(): Promise<void> {
+    const inProcess = vscode.workspace.getConfiguration('baton').get('host.location') === 'window';
+    this.log(`Starting the host in ${inProcess ? 'this window' : 'the background'}.`);
+    await launchHost({ paths: this.paths, dist: this.dist, inProcess });
+    this.dialError.value = undefined;
+    this.signs.value++;
+    this.client.wake();
+    await this.memory.update(HOSTING, inProcess || undefined);
+  }
+
+  /** Fails once for a missing host, so that the client goes offline, and then waits for one instead of polling. */
+  private async dial(): Promise<Duplex> {
+    for (;;) {
+      const seen = this.signs.peek();
+      try {
+        const duplex = await dialHost(this.paths);
+        this.dialError.value = undefined;
+        this.unwatch?.();
+        this.unwatch = undefined;
+        return duplex;
+      } catch (error) {
+        this.dialError.value = isNoHost(error) ? undefined : new Problem(messageOf(error));
+        if (!isNoHost(error)) throw error;
+        if (!this.unwatch) {
+          this.awaitHost();
+          throw error;
+        }
+      }
+      await when(() => this.signs.value !== seen);
+    }
+  }
+
+  private awaitHost(): void {
+    const failed = (error: unknown) => this.log(`Cannot watch for a host: ${messageOf(error)}`);
+    this.unwatch = watchPath(this.paths.run, () => this.signs.value++, failed);
+    // It was there and now is not, so someone stopped it.
+    if (this.client.overview.peek()) void this.memory.update(HOSTING, undefined);
+  }
+
+  private findTroubles(): Trouble[] {
+    const link = this.client.link.value;
+    if (link.state === 'refused') return [{ message: link.message, action: RELOAD }];
+    const error = this.dialError.value;
+    if (error) return [{ message: `Baton cannot reach its host. ${error.message}`, action: SHOW_LOG }];
+    const troubles = (this.overview.value?.problems ?? []).map((message) => ({ message, action: SHOW_LOG }));
+    if (this.outdated && this.sessions.value.some(isLive)) {
+      const message = 'The host runs an older build of Baton. It updates once its sessions have ended.';
+      troubles.push({ message, action: RESTART });
+    }
+    return troubles;
+  }
+}

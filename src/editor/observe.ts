@@ -1,0 +1,16 @@
+import { computed, effect, untracked } from '@preact/signals-core';
+import type { Disposable } from 'vscode';
+
+/**
+ * Calls `apply` now, and whenever what `read` makes of its signals differs as JSON. Most changes of the overview
+ * concern no given part of the editor, and each call into VS Code is a message to another process.
+ */
+export function observe<T>(read: () => T, apply: (value: T) => void): Disposable {
+  const value = computed(read);
+  const json = computed(() => JSON.stringify(value.value));
+  const dispose = effect(() => {
+    void json.value;
+    untracked(() => apply(value.value));
+  });
+  return { dispose };
+}

@@ -1,0 +1,99 @@
+import * as vscode from 'vscode';
+import type { TerminalStream } from '../client/terminal';
+import type { Size } from '../protocol/commands';
+import { MAX_COLS, MAX_ROWS } from '../protocol/limits';
+import { isLive } from '../protocol/overview';
+import { oneLine } from '../protocol/text';
+import type { Host } from './host';
+import { inert } from './inert';
+import { observe } from './observe';
+
+/**
+ * VS Code never says what it has drawn, so output is acknowledged at a pace that it is sure to keep, in UTF-16 units
+ * per millisecond. Under a flood the host then skips ahead instead of filling the window's queue.
+ */
+const PACE = 2000;
+const FOCUS_LOST = '\x1b[O';
+
+const clamp = (cells: number, most: number) => Math.max(2, Math.min(cells, most));
+const sizeOf = ({ columns, rows }: vscode.TerminalDimensions): Size => ({
+  cols: clamp(columns, MAX_COLS),
+  rows: clamp(rows, MAX_ROWS),
+});
+
+/** A view of one session's terminal. Closing it leaves the session running. */
+export class SessionTerminal implements vscode.Pseudoterminal {
+  private readonly written = new vscode.EventEmitter<string>();
+  private readonly overridden = new vscode.EventEmitter<vscode.TerminalDimensions | undefined>();
+  private readonly renamed = new vscode.EventEmitter<string>();
+  private stream: TerminalStream | undefined;
+  private naming: vscode.Disposable | undefined;
+  private room: Size | undefined;
+  private drawnAt = 0;
+
+  readonly onDidWrite = this.written.event;
+  readonly onDidOverrideDimensions = this.overridden.event;
+  readonly onDidChangeName = this.renamed.event;
+
+  constructor(
+    private readonly host: Host,
+    readonly session: string,
+    /** Hears whether the user is at this terminal, as far as its input tells. */
+    private readonly attended: (present: boolean) => void,
+  ) {}
+
+  get name(): string {
+    const session = this.host.client.overview.value?.sessions.find(({ id }) => id === this.session);
+    const state = !this.host.online.value ? ' (offline)' : session && !isLive(session) ? ' (ended)' : '';
+    return inert(oneLine(session?.name ?? 'Baton')) + state;
+  }
+
+  open(dimensions: vscode.TerminalDimensions | undefined): void {
+    this.room ??= dimensions && sizeOf(dimensions);
+    const view = {
+      resize: (size: Size) => this.override(size),
+      write: (data: string, parsed: () => void) => this.write(data, parsed),
+    };
+    this.stream = this.host.client.terminal(this.session, view, this.room);
+    this.naming = observe(
+      () => this.name,
+      (name) => this.renamed.fire(name),
+    );
+  }
+
+  /** VS Code calls it twice on a reload. */
+  close(): void {
+    this.stream?.close();
+    this.stream = undefined;
+    this.naming?.dispose();
+  }
+
+  handleInput(data: string): void {
+    this.attended(data !== FOCUS_LOST);
+    const session = this.host.session(this.session);
+    if (session && isLive(session)) this.stream?.input(data);
+    else if (!data.startsWith('\x1b')) {
+      const hint = session ? 'has ended. Run "Baton: Restart session"' : 'is offline. Run "Baton: Start host"';
+      vscode.window.setStatusBarMessage(`$(warning) This session ${hint}.`, 5000);
+    }
+  }
+
+  setDimensions(dimensions: vscode.TerminalDimensions): void {
+    this.room = sizeOf(dimensions);
+    this.stream?.fit(this.room);
+  }
+
+  /** Draws at the session's size while another client holds it, so that lines wrap where the program expects. */
+  private override(size: Size): void {
+    const own = size.cols === this.room?.cols && size.rows === this.room.rows;
+    this.overridden.fire(own ? undefined : { columns: size.cols, rows: size.rows });
+  }
+
+  private write(data: string, parsed: () => void): void {
+    this.written.fire(data);
+    const now = performance.now();
+    this.drawnAt = Math.max(this.drawnAt, now) + data.length / PACE;
+    if (this.drawnAt - now < 5) parsed();
+    else setTimeout(parsed, this.drawnAt - now);
+  }
+}

@@ -1,0 +1,100 @@
+import * as vscode from 'vscode';
+import { Problem } from '../protocol/errors';
+import { MAX_NAME } from '../protocol/limits';
+import { isLive, type Session } from '../protocol/overview';
+import { oneLine } from '../protocol/text';
+import type { Host } from './host';
+import { inert } from './inert';
+import { lookOf } from './status';
+import type { Surfaces } from './surfaces';
+import type { Target } from './tree';
+
+/** The commands that act on one session: the one that a row or a link names, or else one that the user picks. */
+export function sessionCommands(host: Host, surfaces: Surfaces) {
+  const { client } = host;
+
+  async function choose(target: Target | undefined, fits: (session: Session) => boolean): Promise<Session | undefined> {
+    const { sessions } = await host.ensure();
+    // A chat tab's buttons pass the tab's address.
+    const named = target instanceof vscode.Uri ? surfaces.chats.active.peek() : target?.session;
+    if (named) {
+      const session = host.session(named);
+      if (!session) throw new Problem('That session has been removed.');
+      return session;
+    }
+    const { current } = surfaces;
+    const choices = sessions
+      .filter(fits)
+      .sort((a, b) => Number(b.id === current) - Number(a.id === current))
+      .map((session) => ({
+        id: session.id,
+        label: `$(${lookOf(session).icon}) ${inert(oneLine(session.name))}`,
+        description: inert(oneLine(session.title ?? session.cwd)),
+      }));
+    if (!choices.length) throw new Problem('There is no session that this command applies to.');
+    const chosen = await vscode.window.showQuickPick(choices, {
+      placeHolder: 'Choose a session',
+      matchOnDescription: true,
+    });
+    return chosen && host.session(chosen.id);
+  }
+
+  const on =
+    (act: (session: Session) => unknown, fits: (session: Session) => boolean = () => true) =>
+    async (target?: Target) => {
+      const session = await choose(target, fits);
+      if (session) await act(session);
+    };
+
+  async function rename({ id, name: value }: Session): Promise<void> {
+    const name = await vscode.window.showInputBox({
+      prompt: 'A short name for this session.',
+      value,
+      validateInput: (text) => (text.trim() && text.length <= MAX_NAME ? '' : `Use 1 to ${MAX_NAME} characters.`),
+    });
+    if (name !== undefined) await client.call('rename', { session: id, name });
+  }
+
+  async function remove(session: Session): Promise<void> {
+    const detail = [
+      isLive(session) ? 'This stops the agent.' : '',
+      session.queued ? 'Its queued prompts are dropped.' : '',
+      'Your files and the agent’s own history are kept.',
+    ].join(' ');
+    const question = inert(`Remove the session ${oneLine(session.name)}?`);
+    const confirmed = await vscode.window.showWarningMessage(
+      question,
+      { modal: true, detail: detail.trim() },
+      'Remove',
+    );
+    if (confirmed) await client.call('remove', { session: session.id });
+  }
+
+  const archive = (archived: boolean) =>
+    on(
+      ({ id }) => client.call('archive', { session: id, archived }),
+      (session) => session.archived !== archived,
+    );
+
+  return {
+    open: on((session) => surfaces.open(session)),
+    chat: on(
+      ({ id }) => surfaces.chats.show(id),
+      (session) => surfaces.hasChat(session),
+    ),
+    terminal: on(({ id }) => surfaces.terminals.show(id)),
+    interrupt: on(
+      ({ id, turn }) => turn && client.call('interrupt', { session: id, turn }),
+      ({ turn }) => turn !== null,
+    ),
+    stop: on(({ id, launch }) => client.call('stop', { session: id, launch }), isLive),
+    restart: on(
+      ({ id, launch }) => client.call('restart', { session: id, launch }),
+      ({ archived }) => !archived,
+    ),
+    rename: on(rename),
+    archive: archive(true),
+    unarchive: archive(false),
+    remove: on(remove),
+  };
+}

@@ -1,0 +1,87 @@
+import { signal } from '@preact/signals-core';
+import * as vscode from 'vscode';
+import type { Session } from '../protocol/overview';
+import { Chats } from './chats';
+import type { Host } from './host';
+import { observe } from './observe';
+import { agentOf, waiting } from './status';
+import { Terminals } from './terminals';
+
+/** Where this window shows sessions: it picks the right surface, and tells the host what the user sees. */
+export class Surfaces implements vscode.Disposable {
+  readonly chats: Chats;
+  readonly terminals: Terminals;
+  private readonly subscriptions: vscode.Disposable;
+  private visited: string | undefined;
+
+  constructor(
+    private readonly host: Host,
+    memory: vscode.Memento,
+  ) {
+    const chats = (this.chats = new Chats(host, memory));
+    const terminals = (this.terminals = new Terminals(host, memory));
+    const inUse = ({ focused, active }: vscode.WindowState) => focused && active;
+    const active = signal(inUse(vscode.window.state));
+    this.subscriptions = vscode.Disposable.from(
+      chats,
+      terminals,
+      vscode.window.onDidChangeWindowState((state) => (active.value = inUse(state))),
+      observe(
+        () => chats.active.value,
+        (session) => session && terminals.leave(),
+      ),
+      observe(
+        () => {
+          const attended = terminals.attended.value;
+          return {
+            active: active.value,
+            chats: chats.visible.value,
+            terminals: active.value && attended ? [attended] : [],
+          };
+        },
+        (presence) => host.client.setPresence(presence),
+      ),
+    );
+  }
+
+  /** The session that the user is most likely looking at. */
+  get current(): string | undefined {
+    const { chats, terminals } = this;
+    return terminals.attended.peek() ?? chats.active.peek() ?? chats.visible.peek()[0] ?? terminals.active;
+  }
+
+  hasChat(session: Session): boolean {
+    return agentOf(this.host.overview.peek(), session)?.chat ?? false;
+  }
+
+  /** Shows the chat, unless the session has none or waits for something that only its terminal can answer. */
+  open(session: Session): void {
+    const [request] = session.requests;
+    const terminalOnly = request?.kind === 'dialog' || request?.state === 'terminal';
+    if (terminalOnly || !this.hasChat(session)) this.terminals.show(session.id);
+    else this.chats.show(session.id);
+  }
+
+  openStarted(session: Session): void {
+    const wanted = vscode.workspace.getConfiguration('baton').get<string>('openOnStart');
+    if (wanted === 'none') return;
+    const chat = wanted !== 'terminal' && this.hasChat(session);
+    if (wanted !== 'chat' || !chat) this.terminals.show(session.id, chat);
+    if (chat) this.chats.show(session.id);
+  }
+
+  /** Goes round the sessions that wait, or else those that finished unseen. */
+  openNext(): void {
+    const sessions = this.host.sessions.peek();
+    const needy = waiting(sessions);
+    const round = needy.length ? needy : sessions.filter(({ unread, archived }) => unread && !archived);
+    const next = round[(round.findIndex(({ id }) => id === this.visited) + 1) % round.length];
+    this.visited = next?.id;
+    if (next) this.open(next);
+    else vscode.window.setStatusBarMessage('$(check) No session needs you.', 3000);
+  }
+
+  dispose(): void {
+    this.subscriptions.dispose();
+  }
+}

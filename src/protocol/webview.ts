@@ -1,0 +1,29 @@
+/** What a webview is told when it starts. */
+export interface PageSetup {
+  session?: string;
+  /** What it stored earlier. */
+  stored: Record<string, string>;
+}
+
+/** Messages of one connection to the host, which the extension forwards so that no page ever holds the token. */
+type Forwarded =
+  | { t: 'frame'; connection: string; frame: Uint8Array }
+  /** With `error` in place of `opened`, the dial failed. */
+  | { t: 'close'; connection: string; error?: string };
+
+export type ToExtension =
+  | Forwarded
+  /** Ends the page's previous connection, if it has one. */
+  | { t: 'dial'; connection: string }
+  | { t: 'ready' }
+  /** Without `value`, forgets the key. */
+  | { t: 'store'; key: string; value?: string }
+  | { t: 'copy'; text: string }
+  | { t: 'open-terminal' }
+  | { t: 'start-host' };
+
+export type ToPage =
+  | Forwarded
+  | { t: 'opened'; connection: string }
+  /** Answers `ready`, and comes again when the page is to start over. */
+  | ({ t: 'setup' } & PageSetup);

@@ -1,0 +1,39 @@
+import { render, type ComponentChildren } from 'preact';
+import { Client } from '../../src/client/client';
+import type { Letter } from '../../src/client/outbox';
+import { LOCAL_WINDOW } from '../../src/protocol/channel';
+import { SurfaceContext, type Surface } from '../ui/surface';
+import { Button } from './controls';
+import { dial, onSetup, tell } from './extension';
+import './editor.css';
+
+const DRAFT = 'draft';
+const LETTER = 'letter:';
+
+function surfaceWith(stored: Record<string, string>): Surface {
+  const keep = (key: string, value: string | undefined) => tell({ t: 'store', key, value });
+  const store = {
+    load: () =>
+      Object.entries(stored).flatMap(([key, json]) => (key.startsWith(LETTER) ? (JSON.parse(json) as Letter) : [])),
+    put: (letter: Letter) => keep(LETTER + letter.args.id, JSON.stringify(letter)),
+    remove: (id: string) => keep(LETTER + id, undefined),
+  };
+  return {
+    client: new Client({ dial, window: LOCAL_WINDOW, store }),
+    Button,
+    drafts: { get: () => stored[DRAFT] ?? '', set: (_, text) => keep(DRAFT, (stored[DRAFT] = text) || undefined) },
+    enterSends: true,
+    openTerminal: () => tell({ t: 'open-terminal' }),
+    startHost: () => tell({ t: 'start-host' }),
+  };
+}
+
+/** Shows `view` with a connection of its own to the host. */
+export function mount(view: (session: string | undefined) => ComponentChildren): void {
+  let surface: Surface | undefined;
+  onSetup(({ session, stored }) => {
+    surface ??= surfaceWith(stored);
+    render(null, document.body);
+    render(<SurfaceContext.Provider value={surface}>{view(session)}</SurfaceContext.Provider>, document.body);
+  });
+}
