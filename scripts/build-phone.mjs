@@ -7,10 +7,21 @@ import { build } from 'esbuild';
 const SOURCE = 'webview/phone';
 const OUT = 'dist/phone';
 
-/** Brotli's best takes seconds on the terminal emulator, and pays only for what the first screen needs. */
-async function write(name, contents, { best = true } = {}) {
+const OPTIONS = {
+  outdir: OUT,
+  entryNames: '[name]-[hash]',
+  format: 'esm',
+  target: ['es2022', 'safari16.4'],
+  charset: 'utf8',
+  // tweetnacl asks for it only where there is no Web Crypto.
+  external: ['crypto'],
+  write: false,
+};
+
+/** Writes a file with the compressed siblings that the bridge serves. */
+async function write(name, contents, quality = zlib.constants.BROTLI_MAX_QUALITY) {
   const file = path.join(OUT, name);
-  const params = { [zlib.constants.BROTLI_PARAM_QUALITY]: best ? 11 : 9 };
+  const params = { [zlib.constants.BROTLI_PARAM_QUALITY]: quality };
   await fs.mkdir(path.dirname(file), { recursive: true });
   await fs.writeFile(file, contents);
   if (name.endsWith('.png')) return;
@@ -18,34 +29,40 @@ async function write(name, contents, { best = true } = {}) {
   await fs.writeFile(`${file}.gz`, await promisify(zlib.gzip)(contents, { level: 9 }));
 }
 
+/** Writes one self-contained script. Returns its address, and the styles that it imports. */
+async function bundle(entry, options, quality) {
+  const { outputFiles } = await build({ ...OPTIONS, ...options, entryPoints: [entry] });
+  const [script, styles] = ['.js', '.css'].map((type) => outputFiles.find((file) => file.path.endsWith(type)));
+  const address = `/assets/${path.basename(script.path)}`;
+  await write(address, script.contents, quality);
+  return { address, styles: styles?.text };
+}
+
+/**
+ * Makes each `import()` a script of its own, which therefore must import nothing that holds state. esbuild's own
+ * splitting would move its helpers to a shared chunk, and so add a round trip before the first screen.
+ */
+const onDemand = (common) => ({
+  name: 'on-demand',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\./ }, async ({ kind, path: name, resolveDir }) => {
+      if (kind !== 'dynamic-import') return undefined;
+      // Brotli's best is slow, and pays only on the way to the first screen.
+      const { address } = await bundle(path.join(resolveDir, name), common, 9);
+      return { path: address, external: true };
+    });
+  },
+});
+
 /** Bundles the phone app into dist/phone. Its first screen takes two requests: the page with all styles, and a script. */
 export async function buildPhone(common) {
-  const { outputFiles } = await build({
-    ...common,
-    entryPoints: [`${SOURCE}/main.tsx`],
-    outdir: OUT,
-    entryNames: 'assets/[name]-[hash]',
-    chunkNames: 'assets/[name]-[hash]',
-    format: 'esm',
-    splitting: true,
-    target: ['es2022', 'safari16.4'],
-    charset: 'utf8',
-    legalComments: 'eof',
-    // tweetnacl asks for it only where there is no Web Crypto.
-    external: ['crypto'],
-    write: false,
-  });
-  const outputs = outputFiles.map((file) => ({ name: `assets/${path.basename(file.path)}`, text: file.text }));
-  const main = (extension) => outputs.find(({ name }) => name.startsWith('assets/main-') && name.endsWith(extension));
+  const { address, styles } = await bundle(`${SOURCE}/main.tsx`, { ...common, plugins: [onDemand(common)] });
   const page = (await fs.readFile(`${SOURCE}/index.html`, 'utf8'))
     .replace(/\n\s*/g, ' ')
-    .replace('{{main.js}}', `/${main('.js').name}`)
-    .replace('</head>', () => `<style>${main('.css').text}</style></head>`);
-  const scripts = outputs.filter(({ name }) => name.endsWith('.js'));
-  const copies = await fs.readdir(`${SOURCE}/public`);
-  await Promise.all([
-    write('index.html', page),
-    ...scripts.map((script) => write(script.name, script.text, { best: script === main('.js') })),
-    ...copies.map(async (name) => write(name, await fs.readFile(`${SOURCE}/public/${name}`))),
-  ]);
+    .replace('{{main.js}}', address)
+    .replace('</head>', () => `<style>${styles}</style></head>`);
+  await write('index.html', page);
+  for (const name of await fs.readdir(`${SOURCE}/public`)) {
+    await write(name, await fs.readFile(`${SOURCE}/public/${name}`));
+  }
 }

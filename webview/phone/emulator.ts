@@ -1,7 +1,5 @@
-// Loaded on demand. It shares no code with the rest of the app, which therefore stays one file.
 import { Unicode11Addon } from '@xterm/addon-unicode11';
 import { Terminal } from '@xterm/xterm';
-import '@xterm/xterm/css/xterm.css';
 import type { TerminalView } from '../../src/client/terminal';
 import type { Size } from '../../src/protocol/commands';
 

@@ -101,8 +101,8 @@ function table({ header, rows }: Tokens.Table): ComponentChildren {
   );
 }
 
-/** The lexer leaves character references alone. Each is parsed by itself, so no markup can come with it. */
+/** The lexer leaves named character references alone. Each is parsed by itself, so no markup can come with it. */
 function decode(text: string): string {
   const parse = (reference: string) => new DOMParser().parseFromString(reference, 'text/html').body.textContent;
-  return text.replace(/&#?\w{1,32};/g, (reference) => parse(reference) || ' ');
+  return text.replace(/&\w{1,32};/g, (reference) => parse(reference) || ' ');
 }
