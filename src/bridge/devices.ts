@@ -105,32 +105,29 @@ export class Devices {
     if (!known && name === undefined) {
       throw new Refusal(`This device is not paired: it was revoked, or it expired. ${PAIR_AGAIN}`, REVOKED);
     }
-    if (known) {
+    const offer = known && (secret ?? code) === undefined ? undefined : this.offers.find(introduction);
+    if (!offer || offer instanceof Refusal) {
+      if (!known) throw offer;
       // A proxy that the user left running still reaches the loopback port after sharing has stopped.
-      if (known.route !== 'loopback' && known.route !== sharing?.route)
-        throw new Problem('Its route is closed.', 'route-closed');
-      const offer = (secret ?? code) === undefined ? undefined : this.offers.find(introduction);
-      if (offer && !(offer instanceof Refusal)) offer.used = true;
-      return known;
+      if (known.route === 'loopback' || known.route === sharing?.route) return known;
+      throw new Problem('Its route is closed.', 'route-closed');
     }
 
-    const offer = this.offers.find(introduction);
-    if (offer instanceof Refusal) throw offer;
-    if (devices.length >= MAX_DEVICES) {
+    const others = devices.filter((device) => device !== known);
+    if (others.length >= MAX_DEVICES) {
       throw new Refusal(`${MAX_DEVICES} devices are paired. Revoke one on the computer, then try again.`, 'too-many');
     }
     const now = Date.now();
-    const route = via === 'loopback' ? offer.route : via;
-    const device = { id: randomId(4), key, name: oneLine(name ?? '', MAX_NAME) || 'Device', route };
-    const paired = { ...device, pairedAt: now, lastSeen: now };
+    const fresh = { id: randomId(4), key, name: oneLine(name ?? '', MAX_NAME) || 'Device', pairedAt: now };
+    const device = { ...(known ?? fresh), route: via === 'loopback' ? offer.route : via, lastSeen: now };
     try {
-      this.store.grant({ devices: [...devices, paired] });
+      this.store.grant({ devices: [...others, device] });
     } catch (error) {
       throw new Refusal(messageOf(error), 'storage');
     }
     offer.used = true;
-    this.options.log(`Paired device ${device.id} by the ${route} route.`);
-    return paired;
+    this.options.log(`Paired device ${device.id} by the ${device.route} route.`);
+    return device;
   }
 
   private connect(caller: Caller, { id, name }: StoredDevice, route: Route): void {
