@@ -1,0 +1,101 @@
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { CATALOG } from '../agents/catalog';
+import { startBridge } from '../bridge/bridge';
+import { pruneApps } from '../local/app';
+import type { Host, HostOptions } from '../local/launch';
+import { listenAsHost, type Listener } from '../local/listen';
+import { BUILD } from '../protocol/build';
+import { messageOf } from '../protocol/errors';
+import { OVERVIEW } from '../protocol/messages';
+import { reduceOverview, type Overview } from '../protocol/overview';
+import { Topic } from '../protocol/topic';
+import { Sessions } from '../sessions/sessions';
+import { DEFAULT_CONFIG, readConfig } from '../system/config';
+import { readText, writeAtomic } from '../system/files';
+import { fileLog } from '../system/log';
+import { pathsIn, type Paths } from '../system/paths';
+import { Connection, type Services } from './connection';
+import { handlersFor } from './handlers';
+
+const MAX_PROBLEMS = 20;
+
+/** Runs this home's host, or resolves to undefined because it has one. */
+export async function startHost(options: HostOptions): Promise<Host | undefined> {
+  const paths = pathsIn(options.home);
+  const listener = await listenAsHost(paths);
+  try {
+    return listener && (await serve(paths, listener, options));
+  } catch (error) {
+    listener?.close();
+    throw error;
+  }
+}
+
+async function serve(paths: Paths, listener: Listener, { location, port }: HostOptions): Promise<Host> {
+  const log = fileLog(paths.log);
+  const agents = CATALOG.map(({ id, label, description, chat }) => ({ id, label, description, chat }));
+  const empty = { projects: [], sessions: [], devices: [], sharing: null, problems: [] };
+  const overview = new Topic(OVERVIEW, { machine: hostname(), agents, ...empty } as Overview, reduceOverview);
+  const problem = (error: unknown) => {
+    const message = messageOf(error);
+    const { problems } = overview.state;
+    if (problems.includes(message)) return;
+    log(message);
+    overview.dispatch({ type: 'set', values: { problems: [...problems.slice(1 - MAX_PROBLEMS), message] } });
+  };
+  const attempt = <T>(step: () => T): T | undefined => {
+    try {
+      return step();
+    } catch (error) {
+      return void problem(error);
+    }
+  };
+
+  const sessions = new Sessions(overview, { paths, log, problem });
+  await sessions.load();
+  const bridge = await startBridge({
+    paths,
+    log,
+    port,
+    problem,
+    appFolder: join(__dirname, 'phone'),
+    expiryDays: () => (attempt(() => readConfig(paths.config)) ?? DEFAULT_CONFIG).deviceExpiryDays,
+    accept: (duplex, device) => new Connection(duplex, { role: 'device', name: device.name }, services),
+    changed: (values) => overview.dispatch({ type: 'set', values }),
+  });
+
+  let closing: Promise<void> | undefined;
+  let ended = () => {};
+  const closed = new Promise<void>((resolve) => (ended = resolve));
+  const close = () =>
+    (closing ??= sessions
+      .close()
+      .then(() => bridge.close())
+      .finally(() => {
+        log('The host stopped.');
+        listener.close();
+        ended();
+      }));
+  const services: Services = {
+    overview,
+    sessions,
+    log,
+    handlers: handlersFor({ paths, location, sessions, bridge, close }),
+  };
+  listener.serve((duplex, token, owner) => {
+    const session = owner ? undefined : sessions.withToken(token);
+    if (owner || session)
+      return void new Connection(duplex, { role: owner ? 'owner' : 'session', name: 'Desk', session }, services);
+    log('Refused a local connection with an unknown token.');
+    duplex.close();
+  });
+
+  log(`Baton ${BUILD.version} started as process ${process.pid}, in the ${location}.`);
+  attempt(() => {
+    pruneApps(paths);
+    const schema = readText(join(__dirname, 'config.schema.json'));
+    if (schema && schema !== readText(paths.configSchema)) writeAtomic(paths.configSchema, schema);
+  });
+  return { close, closed };
+}

@@ -1,0 +1,66 @@
+import { join } from 'node:path';
+import * as v from 'valibot';
+import { readStored, writeStored } from '../system/stored';
+
+const StoredPrompt = v.object({
+  id: v.string(),
+  text: v.string(),
+  by: v.string(),
+  state: v.picklist(['queued', 'sending', 'unconfirmed']),
+  /** While sending: the id of the newest item of the user's before it. */
+  after: v.optional(v.string()),
+});
+
+const SessionRecord = v.object({
+  name: v.string(),
+  agent: v.string(),
+  cwd: v.string(),
+  args: v.array(v.string()),
+  createdAt: v.number(),
+  title: v.nullable(v.string()),
+  conversation: v.nullable(v.object({ id: v.string(), path: v.string() })),
+  launch: v.string(),
+  /** How the newest launch ended. Null while it runs, and so also after the host was killed. */
+  ended: v.nullable(v.object({ status: v.picklist(['exited', 'failed']), reason: v.string(), at: v.number() })),
+  unread: v.boolean(),
+  archived: v.boolean(),
+  queue: v.array(StoredPrompt),
+  paused: v.boolean(),
+  /** The ids of the newest prompts, so that one that is sent twice is queued once. */
+  receipts: v.array(v.string()),
+});
+
+export type StoredPrompt = v.InferOutput<typeof StoredPrompt>;
+export type SessionRecord = v.InferOutput<typeof SessionRecord>;
+
+const fileIn = (folder: string) => join(folder, 'session.json');
+
+/** What a session keeps across restarts of the host. */
+export class RecordFile {
+  constructor(
+    readonly folder: string,
+    public value: SessionRecord,
+    private readonly failed: (error: unknown) => void,
+  ) {}
+
+  static read(folder: string): SessionRecord | undefined {
+    return readStored(fileIn(folder), SessionRecord);
+  }
+
+  /** For what a user asks: it takes effect only once it is on disk, and throws otherwise. */
+  commit(values: Partial<SessionRecord>): void {
+    const value = { ...this.value, ...values };
+    writeStored(fileIn(this.folder), value);
+    this.value = value;
+  }
+
+  /** For what has happened already: it takes effect even if the disk refuses, which is reported. */
+  note(values: Partial<SessionRecord>): void {
+    try {
+      this.commit(values);
+    } catch (error) {
+      this.value = { ...this.value, ...values };
+      this.failed(error);
+    }
+  }
+}
