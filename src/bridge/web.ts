@@ -18,8 +18,8 @@ const HTTP_IDLE = 30_000;
 const PING_EVERY = 20_000;
 const REFUSALS_LOGGED_PER_MINUTE = 30;
 
-/** With any port, since a forwarded one may differ from ours. */
-const LOCAL_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/;
+/** The spellings of loopback. With any port, since a forwarded one may differ from ours. */
+const LOCAL_HOST = /^(127\.0\.0\.1|localhost|\[::1\]|\[::ffff:7f00:1\])(:\d+)?$/;
 const FOREIGN = 'Baton is not shared at this address. Run "Baton: Continue on phone" on the computer, and choose it.';
 
 export interface WebOptions {

@@ -1,15 +1,18 @@
 import { chromium, devices, type Browser, type BrowserContextOptions, type Page } from 'playwright-core';
 import which from 'which';
 
-/** Chromium resolves this name to loopback but, unlike 127.0.0.1, does not count it as a secure context. */
-export const INSECURE_HOST = 'lan.test';
+/** 127.0.0.1 written as IPv6. The bridge takes it for loopback, but Chromium does not count it as a secure context. */
+export const INSECURE_HOST = '[::ffff:7f00:1]';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'chrome'];
 
 export function launchBrowser(): Promise<Browser> {
   const executablePath = process.env.CHROMIUM ?? NAMES.map((name) => which.sync(name, { nothrow: true })).find(Boolean);
   if (!executablePath) throw new Error('No Chromium was found. Put one on PATH, or name it in CHROMIUM.');
-  return chromium.launch({ executablePath, args: [`--host-resolver-rules=MAP ${INSECURE_HOST} 127.0.0.1`] });
+  return chromium.launch({
+    executablePath,
+    args: [`--host-resolver-rules=MAP ${INSECURE_HOST.slice(1, -1)} 127.0.0.1`],
+  });
 }
 
 /** A phone with storage of its own. `page.context().close()` ends it. */
