@@ -38,6 +38,7 @@ export interface Paired {
 }
 
 const open = () => openSocket(WebSocket, location.origin);
+const isUnreachable = (error: unknown) => error instanceof Problem && error.code === 'unreachable';
 
 /**
  * Takes a pairing link out of the address bar, for `pairByLink`. Call it first thing, and on `hashchange`, which is
@@ -50,7 +51,7 @@ export function takeLink(): string | undefined {
   return href;
 }
 
-/** Rejects with a `Problem`. Unless that is a `Refusal`, the same link may be tried again. */
+/** Rejects with a `Problem`. If its code is `unreachable`, the same link may be tried again. */
 export async function pairByLink(url: string): Promise<Paired> {
   const { origin, hostKey, secret, session } = parseLink(url);
   if (origin !== location.origin) throw new Problem(`This link is for ${origin}. Open it in the browser.`, 'bad-link');
@@ -74,14 +75,16 @@ async function pair(hostKey: string, proof: Introduction): Promise<Machine> {
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
   }
-  const machine = { hostKey, deviceKey: newKey(), name: known?.name ?? location.hostname, usedAt: Date.now() };
+  const machine = { hostKey, deviceKey: newKey(), name: known?.name ?? location.hostname, usedAt: 0 };
   reserveMachine(machine);
   try {
     return await present(machine, { ...proof, name: deviceName(navigator.userAgent) });
   } catch (error) {
+    // The host may have the key, if only its reply was lost.
+    if (isUnreachable(error)) throw error;
     // A mistyped code must not cost the letters that wait for this machine.
-    if (error instanceof Refusal && known) reserveMachine(known);
-    else if (error instanceof Refusal) forgetMachine(machine);
+    if (known) reserveMachine(known);
+    else forgetMachine(machine);
     throw error;
   }
 }
@@ -95,7 +98,7 @@ async function present(machine: Machine, introduction: Introduction): Promise<Ma
       navigator.storage?.persist?.().catch(() => {});
       return paired;
     } catch (error) {
-      if (tries === PAIRING_TRIES || (error as Problem).code !== 'unreachable') throw error;
+      if (tries === PAIRING_TRIES || !isUnreachable(error)) throw error;
     }
   }
 }
