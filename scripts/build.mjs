@@ -28,6 +28,17 @@ function copyNodePty() {
   }
 }
 
+/** The JSON schema that an editor checks the host's config.json against. */
+async function buildConfigSchema() {
+  const contents = `import { toJsonSchema } from '@valibot/to-json-schema';
+    import { ConfigSchema } from './src/system/config';
+    export default toJsonSchema(ConfigSchema, { typeMode: 'input' });`;
+  const options = { stdin: { contents, resolveDir: '.' }, bundle: true, platform: 'node', format: 'esm', write: false };
+  const [{ text }] = (await build(options)).outputFiles;
+  const { default: schema } = await import(`data:text/javascript,${encodeURIComponent(text)}`);
+  fs.writeFileSync('dist/config.schema.json', JSON.stringify(schema, null, 2));
+}
+
 const NODE_ENTRIES = {
   extension: 'src/editor/extension.ts',
   cli: 'src/cli/main.ts',
@@ -54,6 +65,7 @@ if (!fs.existsSync('dist/build.json') || JSON.parse(fs.readFileSync('dist/build.
     buildWebviews(common),
   ]);
   copyNodePty();
+  await buildConfigSchema();
   fs.writeFileSync('dist/package.json', '{ "type": "commonjs" }\n');
   fs.writeFileSync('dist/build.json', stamp);
 }

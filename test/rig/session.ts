@@ -1,0 +1,74 @@
+import { onTestFailed, onTestFinished } from 'vitest';
+import { when } from '../../src/client/when';
+import { randomId } from '../../src/protocol/ids';
+
+const PATIENCE = 40_000;
+
+/** Starts a session as `baton run` does, for one test, and gives short ways to drive and watch it. */
+export async function runSession(
+  box,
+  client,
+  agent,
+  { cwd = box.project, args = [], env = {}, size = undefined } = {},
+) {
+  const { id } = await client.call('run', { id: randomId(), agent, cwd, args, size, env: { ...box.env, ...env } });
+  const session = watchSession(client, id);
+  onTestFailed(() => console.log(session.lastScreen));
+  onTestFinished(async () => {
+    session.lastScreen = await session.screen().catch(String);
+    await client.call('remove', { session: id }).catch(() => {});
+  });
+  return session;
+}
+
+export function watchSession(client, id) {
+  const timeline = client.timeline(id);
+  let terminal;
+  const session = {
+    id,
+    timeline,
+    lastScreen: '',
+    get state() {
+      return client.overview.value?.sessions.find((each) => each.id === id);
+    },
+    get items() {
+      return timeline.state.value?.items ?? [];
+    },
+    get queue() {
+      return timeline.state.value?.queue ?? [];
+    },
+    /** The texts of the items of one kind. */
+    texts: (kind) => session.items.filter((item) => item.kind === kind).map((item) => item.text),
+    screen: () => client.call('screen', { session: id }),
+    send: (text) => client.post('prompt', { session: id, text }),
+    answer: (request, option, more = {}) =>
+      client.post('answer', { session: id, request: request.id, option, ...more }),
+    interrupt: () => client.call('interrupt', { session: id, turn: session.state.turn ?? 'none' }),
+    /** Types into the terminal. */
+    keys(data) {
+      terminal ??= client.terminal(id, { resize() {}, write: (_, parsed) => parsed() });
+      terminal.input(data);
+    },
+    /** Waits for a condition on the state. */
+    until(probe) {
+      let timer;
+      const seen = () => JSON.stringify({ ...session.state, ...timeline.state.value }, null, 1);
+      const late = new Promise((_, reject) => {
+        const error = new Error(`Never true: ${probe}`);
+        timer = setTimeout(() => reject(Object.assign(error, { message: `${error.message}\n${seen()}` })), PATIENCE);
+      });
+      return Promise.race([when(probe), late]).finally(() => clearTimeout(timer));
+    },
+    status: (status) => session.until(() => session.state?.status === status),
+    request: (kind = 'approval') =>
+      session.until(() => session.state?.requests.find((each) => each.kind === kind && each.state !== 'sending')),
+    /** Waits until the agent has stored an answer that holds `text`, and is idle. */
+    said: (text) =>
+      session.until(
+        () =>
+          session.state?.status === 'idle' &&
+          session.items.some((item) => item.kind === 'assistant' && item.cursor && item.text.includes(text)),
+      ),
+  };
+  return session;
+}
