@@ -1,0 +1,14 @@
+// `npm test`: installs and builds what the tests need, and runs them with no way out but loopback.
+// Arguments go to vitest, as in `npm test -- test/system/cli.test.ts`.
+import { install, run } from './setup.mjs';
+
+install();
+install('test/agents');
+const { findVSCode } = await import('./find-vscode.mjs');
+const vscode = await findVSCode().catch((error) => {
+  console.error(error.message);
+  process.exit(1);
+});
+run(process.execPath, ['scripts/package.mjs']);
+const vitest = [process.execPath, 'node_modules/vitest/vitest.mjs', 'run', ...process.argv.slice(2)];
+run(process.execPath, ['scripts/isolate.mjs', ...vitest], { env: { ...process.env, ...vscode } });
