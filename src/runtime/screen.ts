@@ -57,8 +57,11 @@ export class Screen {
     if (this.disposed) return;
     const { all, shown } = this.sequencer.push(data);
     if (!all) return;
-    const answers = this.emulator.write(all);
-    if (shown) for (const { feed } of this.seats) feed.output(shown);
+    const { answers, tripped } = this.emulator.write(all);
+    for (const { feed } of this.seats) {
+      if (tripped) feed.repaint();
+      else if (shown) feed.output(shown);
+    }
     if (answers) this.program?.write(answers);
     this.changed();
   }

@@ -20,14 +20,21 @@ const FOR_VIEWERS = new RegExp(
     String.raw`|\](?:[0-28]|9|777);|[ -/]+[0-~]$|[78=>DEHMcno|}~]$)`,
 );
 
+/** Characters of no width all join one cell, which would grow without limit. No writing needs more than 30. */
+const MARK = String.raw`[\p{M}\p{Cf}\u1160-\u11ff\ud7b0-\ud7ff]`;
+const TOO_MANY_MARKS = new RegExp(`(${MARK}{30})${MARK}+`, 'gu');
+const LAST_MARKS = new RegExp(`${MARK}+$`, 'u');
+
 /** Passes a program's output on in whole sequences and characters, so that a viewer can join after any piece. */
 export class Sequencer {
   private held = '';
   private overflowed = false;
+  /** The combining marks with which the last piece ended. */
+  private marks = '';
 
   /** `all` is for the host's emulator and `shown` for viewers. Neither holds a malformed sequence. */
   push(data: string): { all: string; shown: string } {
-    let text = this.held + data;
+    let text = this.held + this.capMarks(data);
     this.held = '';
     let all = '';
     let shown = '';
@@ -52,6 +59,13 @@ export class Sequencer {
     pass(text.slice(done));
     this.held += half;
     return { all, shown };
+  }
+
+  private capMarks(data: string): string {
+    const text = (this.marks + data).replace(TOO_MANY_MARKS, '$1');
+    const kept = text.slice(this.marks.length);
+    this.marks = LAST_MARKS.exec(text.slice(-64))?.[0] ?? '';
+    return kept;
   }
 }
 

@@ -1,0 +1,132 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { batchLine } from '../../src/runtime/batch';
+import { spawnPty } from '../../src/runtime/pty';
+import { Screen } from '../../src/runtime/screen';
+import { stateOf, Viewer } from '../rig/viewer';
+
+function start(file, args, size = { cols: 80, rows: 24 }) {
+  const screen = new Screen(size);
+  const program = spawnPty({ file, args, cwd: os.tmpdir(), env: { PATH: process.env.PATH } }, screen);
+  onTestFinished(() => program.stop().then(() => screen.dispose()));
+  return { screen, program, text: () => screen.text() };
+}
+
+const shell = (script) => start('/bin/sh', ['-c', script]);
+
+/** An emulator that takes `delay` ms to acknowledge, and sends its own answers as a real terminal would. */
+function watch(screen, { local = false, delay = 0, size = undefined } = {}) {
+  const viewer = new Viewer();
+  const take = (data) => {
+    viewer.write(data);
+    setTimeout(() => attachment.parsed(data.length), delay);
+  };
+  const attachment = screen.attach({
+    local,
+    size,
+    screen: ({ cols, rows }, data) => (viewer.terminal.resize(cols, rows), take(data)),
+    output: take,
+  });
+  viewer.terminal.onData((data) => attachment.input(data));
+  return { viewer, ...attachment };
+}
+
+function isAlive(pid) {
+  try {
+    process.kill(pid, 0);
+    return process.platform !== 'linux' || !/\) Z /.test(fs.readFileSync(`/proc/${pid}/stat`, 'utf8'));
+  } catch {
+    return false;
+  }
+}
+
+test('arguments reach the program as text', async () => {
+  const args = ['two words', '$(id) `id` %PATH% "q" \\', '', '日本語'];
+  const { program, text } = start(process.execPath, ['-p', 'JSON.stringify(process.argv.slice(1))', ...args]);
+  expect(await program.exited).toEqual({ code: 0 });
+  expect(JSON.parse(text())).toEqual(args);
+});
+
+describe.skipIf(process.platform === 'win32')('a POSIX program', () => {
+  test('has its last output on the screen when it has exited', async () => {
+    const { screen, program } = shell('seq -f "%g 日本語" 30000; exit 3');
+    expect(await program.exited).toEqual({ code: 3 });
+    expect(screen.rows().slice(0, -1)).toEqual(Array.from({ length: 23 }, (_, i) => `${29_978 + i} 日本語`));
+    expect(screen.program).toBeUndefined();
+  });
+
+  test('reports the signal that ended it', async () => {
+    expect(await shell('kill -9 $$').program.exited).toEqual({ code: 137, signal: 9 });
+  });
+
+  test('gets one answer to a query, however many emulators watch', async () => {
+    const { screen, program, text } = shell(String.raw`stty -echo; printf '\033[6n\033[casked'; read x; echo "$x" | cat -v`);
+    for (const local of [true, false]) watch(screen, { local });
+    await expect.poll(text).toBe('asked');
+    program.write('\r');
+    await program.exited;
+    expect(text()).toBe('asked^[[1;1R^[[?1;2c');
+  });
+
+  test('sees the size of the viewer that typed', async () => {
+    const { screen, text } = shell('while read x; do stty size; done');
+    const desk = watch(screen, { size: { cols: 160, rows: 48 } });
+    watch(screen).input('\r', { cols: 45, rows: 30 });
+    await expect.poll(text).toContain('30 45');
+    desk.input('\r');
+    await expect.poll(text).toContain('48 160');
+  });
+
+  test('floods past a slow viewer, which can interrupt it and ends up with the same screen', async () => {
+    const { screen, program, text } = shell('trap "echo interrupted; exit" INT; seq 1000000000');
+    const phone = watch(screen, { delay: 150 });
+    await expect.poll(() => Number(screen.rows()[0])).toBeGreaterThan(500_000);
+    phone.input('\x03');
+    await program.exited;
+    expect(text()).toMatch(/interrupted$/);
+    await expect.poll(() => stateOf(phone.viewer.terminal)).toEqual(stateOf(screen.emulator.terminal));
+    expect(phone.viewer.received.length).toBeLessThan(1_000_000);
+  });
+
+  test('is hung up first, so that it can save its work', async () => {
+    const { program, text } = shell('trap "echo saved; exit 0" HUP; echo ready; while :; do sleep 1; done');
+    await expect.poll(text).toBe('ready');
+    await program.stop();
+    expect(text()).toContain('saved');
+  });
+
+  test('is stopped with its jobs, orphans and detached children, even those that ignore the hang-up', async () => {
+    const detached = `console.log(child_process.spawn('sleep', ['600'], { detached: true }).pid)`;
+    const { program, text } = shell(
+      `trap '' HUP; set -m; sleep 600 & echo $!; (sleep 600 & echo $!); '${process.execPath}' -e "${detached}" | cat`,
+    );
+    const pids = () => text().match(/^\d+$/gm)?.map(Number);
+    await expect.poll(pids).toHaveLength(3);
+    const tree = [program.pid, ...pids()];
+    const bystander = shell('sleep 600').program;
+    expect(tree.filter(isAlive)).toEqual(tree);
+    await Promise.all([program.stop(), program.stop()]);
+    expect(tree.filter(isAlive)).toEqual([]);
+    expect(isAlive(bystander.pid)).toBe(true);
+  });
+
+  test('can be stopped the moment it starts', async () => {
+    const { program } = shell('sleep 600');
+    await program.stop();
+    expect((await program.exited).signal).toBeDefined();
+  });
+});
+
+describe('a Windows batch file', () => {
+  test('gets its arguments quoted, with no variable left to expand', () => {
+    expect(batchLine('C:\\My Tools\\claude.cmd', ['a & b', 'say "hi"', '%PATH%', 'dir\\', ''])).toBe(
+      '/d /e:on /v:off /s /c ""C:\\My Tools\\claude.cmd" "a & b" "say ""hi""" "%%cd:~,%PATH%%cd:~,%" "dir\\\\" """',
+    );
+  });
+
+  test('is refused what cmd.exe would cut off', () => {
+    expect(() => batchLine('x.cmd', ['one\ntwo'])).toThrow('line break');
+    expect(() => batchLine('x.cmd', ['x'.repeat(9000)])).toThrow('too long');
+  });
+});
