@@ -85,7 +85,7 @@ export class Emulator {
     watch({ prefix: '>', final: 'u' }, (sequence) => this.pushKeyboard(sequence));
     watch({ prefix: '<', final: 'u' }, (_, [count]) => {
       // A pop also takes the changes made since its push.
-      for (let left = Number(count) || 1; left && this.keyboard.length; ) if (this.keyboard.pop()?.[2] === '>') left--;
+      for (let left = Number(count) || 1; left && this.keyboard.length;) if (this.keyboard.pop()?.[2] === '>') left--;
     });
     terminal.parser.registerEscHandler({ final: 'c' }, () => {
       settings.clear();

@@ -27,10 +27,18 @@ export interface BufferState {
 /** The parts of xterm that its API lacks. The screen's property test fails if an update moves one. */
 export interface Core {
   buffers: { normal: BufferState; alt: BufferState };
-  coreService: { isCursorHidden: boolean; decPrivateModes: { cursorStyle?: 'block' | 'underline' | 'bar'; cursorBlink?: boolean } };
+  coreService: {
+    isCursorHidden: boolean;
+    decPrivateModes: { cursorStyle?: 'block' | 'underline' | 'bar'; cursorBlink?: boolean };
+  };
   coreMouseService: { activeEncoding: string };
   _charsetService: { glevel: number; _charsets: Charset[] };
-  _inputHandler: { parse(data: string): void; eraseInDisplay(how: { params: number[] }): void; _curAttrData: Style; _parser: { precedingJoinState: number } };
+  _inputHandler: {
+    parse(data: string): void;
+    eraseInDisplay(how: { params: number[] }): void;
+    _curAttrData: Style;
+    _parser: { precedingJoinState: number };
+  };
 }
 
 export const coreOf = (terminal: Terminal): Core => (terminal as unknown as { _core: Core })._core;

@@ -56,7 +56,7 @@ export class Painter {
       this.out += `\x1b[${gap}C`;
       gap = 0;
     };
-    for (let x = 0; x < this.cols && line.getCell(x, cell); ) {
+    for (let x = 0; x < this.cols && line.getCell(x, cell);) {
       const chars = cell.getChars();
       const width = cell.getWidth();
       if (chars && width && x + width <= this.cols) {

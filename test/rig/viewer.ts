@@ -31,7 +31,9 @@ export class Viewer {
 }
 
 const STYLE = [
-  ...['FgColor', 'FgColorMode', 'BgColor', 'BgColorMode', 'UnderlineStyle', 'UnderlineColor'].map((name) => `get${name}`),
+  ...['FgColor', 'FgColorMode', 'BgColor', 'BgColorMode', 'UnderlineStyle', 'UnderlineColor'].map(
+    (name) => `get${name}`,
+  ),
   ...['Bold', 'Dim', 'Italic', 'Inverse', 'Strikethrough'].map((name) => `is${name}`),
 ];
 
@@ -45,7 +47,8 @@ export function stateOf(terminal) {
       const cell = line.getCell(x);
       const style = STYLE.map((aspect) => cell[aspect]());
       const blank = !cell.getChars().trim() && !cell.isInverse() && !cell.isUnderline();
-      row += !blank && cell.getChars() ? `${cell.getChars()}(${style})` : `_${cell.isBgDefault() ? '' : cell.getBgColor()}`;
+      row +=
+        !blank && cell.getChars() ? `${cell.getChars()}(${style})` : `_${cell.isBgDefault() ? '' : cell.getBgColor()}`;
       if (cell.getChars() && cell.getWidth() === 2) x++;
     }
     return row;

@@ -61,7 +61,9 @@ describe.skipIf(process.platform === 'win32')('a POSIX program', () => {
   });
 
   test('gets one answer to a query, however many emulators watch', async () => {
-    const { screen, program, text } = shell(String.raw`stty -echo; printf '\033[6n\033[casked'; read x; echo "$x" | cat -v`);
+    const { screen, program, text } = shell(
+      String.raw`stty -echo; printf '\033[6n\033[casked'; read x; echo "$x" | cat -v`,
+    );
     for (const local of [true, false]) watch(screen, { local });
     await expect.poll(text).toBe('asked');
     program.write('\r');

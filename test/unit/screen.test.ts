@@ -37,7 +37,10 @@ function join(screen, { local = false, size = undefined } = {}) {
     return viewer;
   };
   const settle = () => {
-    for (let i = 0; i < 3; i++) (drain(), vi.advanceTimersByTime(50));
+    for (let i = 0; i < 3; i++) {
+ drain();
+ vi.advanceTimersByTime(50);
+}
     return drain();
   };
   return { ...attachment, queue, drain, settle };
@@ -184,7 +187,10 @@ describe('queries', () => {
     ['\x1bP$qr\x1b\\', '\x1bP1$r1;24r\x1b\\'],
     ['\x1b]10;?\x07', '\x1b]10;rgb:d4d4/d4d4/d4d4\x1b\\'],
     ['\x1b]11;?\x1b\\', '\x1b]11;rgb:1e1e/1e1e/1e1e\x1b\\'],
-    ...['[?u', '[>q', '[21t', 'Z', ']52;c;aGk=\x07', ']1337;File=:aGk=\x07', '_Ga=q\x1b\\'].map((s) => [`\x1b${s}`, '']),
+    ...['[?u', '[>q', '[21t', 'Z', ']52;c;aGk=\x07', ']1337;File=:aGk=\x07', '_Ga=q\x1b\\'].map((s) => [
+      `\x1b${s}`,
+      '',
+    ]),
     ['\x05\x9b', ''],
   ])('%j is answered with %j and reaches no viewer', (query, answer) => {
     const { screen, program } = open();

@@ -1,0 +1,77 @@
+import { Client } from '../client/client';
+import { when } from '../client/when';
+import { dialHost } from '../local/dial';
+import { launchHost } from '../local/launch';
+import { LOCAL_WINDOW } from '../protocol/channel';
+import { Problem, Refusal } from '../protocol/errors';
+import type { Overview, Session } from '../protocol/overview';
+import { oneLine } from '../protocol/text';
+import { batonHome, pathsIn } from '../system/paths';
+
+export const paths = pathsIn(batonHome());
+
+/** Set when an agent runs the command. It then has its session's rights, never the owner's. */
+const token = process.env['BATON_TOKEN'] || undefined;
+
+const opened: Connection[] = [];
+
+/** A client for the length of one command: it fails where other clients would wait for the host to return. */
+export class Connection extends Client {
+  constructor() {
+    const dial = () =>
+      dialHost(paths, token).catch((error: unknown) => {
+        throw error instanceof Problem ? new Refusal(error.message, error.code) : error;
+      });
+    super({ dial, window: LOCAL_WINDOW });
+    opened.push(this);
+  }
+
+  /** Waits for the first truthy result of `probe`, which may read other live state too. */
+  until<T>(probe: (overview: Overview) => T | undefined | false): Promise<T> {
+    return when(() => {
+      if (token) throw new Problem('An agent cannot see or drive sessions. Run this in a terminal of your own.');
+      const link = this.link.value;
+      const overview = this.overview.value;
+      const result = overview && probe(overview);
+      if (!result && (link.state === 'refused' || (link.state === 'offline' && !overview))) {
+        throw new Problem(link.message, 'offline');
+      }
+      return result;
+    });
+  }
+
+  state(): Promise<Overview> {
+    return this.until((overview) => overview);
+  }
+
+  async session(key: string): Promise<Session> {
+    return find((await this.state()).sessions, key, 'session', 'baton list');
+  }
+}
+
+/** Connects to the host, which it starts if need be. */
+export async function connect(port?: number): Promise<Connection> {
+  if (!token) await launchHost({ paths, dist: __dirname, port });
+  return new Connection();
+}
+
+/** Connects only if a host runs. */
+export async function connectIfRunning(): Promise<Connection | undefined> {
+  const host = new Connection();
+  const link = await when(() => host.link.value.state !== 'connecting' && host.link.value);
+  return link.state === 'refused' && link.code === 'no-host' ? undefined : host;
+}
+
+export function disconnect(): void {
+  for (const host of opened.splice(0)) host.close();
+}
+
+/** Looks up by id, then by name, then by name in any letter case. It never guesses between two. */
+export function find<T extends { id: string; name: string }>(all: T[], key: string, what: string, list: string): T {
+  const fold = (text: string) => text.normalize().toLowerCase();
+  const tests = [(t: T) => t.id === key, (t: T) => t.name === key, (t: T) => fold(t.name) === fold(key)];
+  const [match, ...others] = tests.map((test) => all.filter(test)).find(({ length }) => length) ?? [];
+  if (!match) throw new Problem(`There is no ${what} "${oneLine(key)}". See \`${list}\`.`);
+  if (others.length) throw new Problem(`More than one ${what} is named "${oneLine(key)}". Use an id from \`${list}\`.`);
+  return match;
+}

@@ -1,0 +1,150 @@
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { StringDecoder } from 'node:string_decoder';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { when } from '../client/when';
+import { Problem } from '../protocol/errors';
+import { errorCode } from '../system/files';
+import { connect, connectIfRunning, paths } from './connection';
+import { type Format, Misuse, print, table, toJson } from './output';
+
+const FOLLOW_EVERY = 200;
+
+type Start = Format & { port?: number };
+
+export async function start(options: Start): Promise<void> {
+  const { url } = await (await connect(options.port)).call('status', {});
+  if (options.port && url && Number(new URL(url).port || 80) !== options.port) {
+    const next = `To move it, which ends its sessions, run \`baton restart --port ${options.port}\`.`;
+    throw new Problem(`The host already runs at ${url}. ${next}`);
+  }
+  await status(options);
+}
+
+export async function stop(options: Format): Promise<void> {
+  const stopped = await shutDown();
+  print(options, { running: false, stopped }, () => (stopped ? 'Stopped the host.' : 'The host was not running.'));
+}
+
+export async function restart(options: Start): Promise<void> {
+  await shutDown();
+  await start(options);
+}
+
+async function shutDown(): Promise<boolean> {
+  const host = await connectIfRunning();
+  if (!host) return false;
+  await host.call('shutdown', {});
+  await when(() => host.link.value.state !== 'online');
+  host.close();
+  return true;
+}
+
+export async function status(options: Format): Promise<void> {
+  const host = await connectIfRunning();
+  if (!host) return print(options, { running: false, pid: null, url: null }, () => 'The host is not running.');
+  const [found, { problems, sharing }] = await Promise.all([host.call('status', {}), host.state()]);
+  print(options, { running: true, ...found, sharing, problems }, () =>
+    table([
+      ['Host', `running ${found.location === 'window' ? 'in an editor window' : 'in the background'}`],
+      ['Process', String(found.pid)],
+      ['Version', `${found.build.version} (${found.build.id})`],
+      ['Sessions', `${found.live} live`],
+      ['Address', found.url ?? 'none'],
+      ['Phones', sharing ? `${sharing.url} (${sharing.route})` : 'no route yet: see `baton pair`'],
+      ...problems.map((problem) => ['Problem', problem]),
+    ]),
+  );
+}
+
+export async function logs(options: Format & { follow?: boolean }): Promise<void> {
+  const read = logReader();
+  const entry = (line: string) => ({ time: line.split(' ', 1)[0], message: line.slice(line.indexOf(' ') + 1) });
+  if (!options.follow) {
+    const lines = read();
+    return print(options, lines.map(entry), () => lines.join('\n'));
+  }
+  for (; ; await sleep(FOLLOW_EVERY)) for (const line of read()) print(options, entry(line), () => line);
+}
+
+/** Each call gives the whole lines that are new, also after the log has moved aside or before it exists. */
+function logReader(): () => string[] {
+  const decoder = new StringDecoder();
+  let [file, offset, rest] = [0, 0, ''];
+  return () => {
+    let fd;
+    try {
+      fd = openSync(paths.log, 'r');
+    } catch (error) {
+      if (errorCode(error) === 'ENOENT') return [];
+      throw error;
+    }
+    const { ino, size } = fstatSync(fd);
+    if (ino !== file || size < offset) [file, offset] = [ino, 0];
+    const bytes = Buffer.alloc(size - offset);
+    offset += readSync(fd, bytes, { position: offset });
+    closeSync(fd);
+    const lines = (rest + decoder.write(bytes)).split('\n');
+    rest = lines.pop() ?? '';
+    return lines;
+  };
+}
+
+export async function config(
+  key: string | undefined,
+  text: string | undefined,
+  options: Format & { unset?: boolean },
+): Promise<void> {
+  if (options.unset && (key === undefined || text !== undefined)) throw new Misuse('--unset takes a key and no value.');
+  const host = await connect();
+  if (key !== undefined && (options.unset || text !== undefined)) {
+    await host.call('config', { key, value: text === undefined ? null : parseSetting(key, text) });
+    if (!options.json) return;
+  }
+  const value = await host.call('config', { key });
+  print(options, value, () => (typeof value === 'string' ? value : toJson(value, 2)));
+}
+
+function parseSetting(key: string, text: string): unknown {
+  // These are always text, even when they look like a number or `true`.
+  if (/(^|\.)(env\.[^.]+|command)$/.test(key)) return text;
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+export async function doctor(options: Format): Promise<void> {
+  const host = await connect();
+  const [found, routes, { problems }] = await Promise.all([
+    host.call('doctor', {}),
+    host.call('routes', {}),
+    host.state(),
+  ]);
+  print(options, { ...found, routes, problems }, () =>
+    [
+      table([
+        ['AGENT', 'STATUS', 'VERSION', 'DETAIL'],
+        ...found.agents.map((a) => [a.id, a.status.replace('_', ' '), a.version ?? '', a.error ?? a.path ?? '']),
+      ]),
+      table([
+        ['ROUTE', 'STATUS', 'DETAIL'],
+        ...routes.map((r) => [r.route, r.unavailable ? 'unavailable' : 'ready', r.unavailable ?? r.description]),
+      ]),
+      ...problems,
+    ].join('\n\n'),
+  );
+}
+
+export async function listProjects(options: Format): Promise<void> {
+  const { projects } = await (await connect()).state();
+  const none = 'No projects yet. Add one with `baton projects add`.';
+  print(options, projects, () => table(projects.map(({ name, path }) => [name, path])) || none);
+}
+
+export async function changeProjects(command: 'addProject' | 'removeProject', folder: string, options: Format) {
+  const path = resolve(folder);
+  await (await connect()).call(command, { path });
+  print(options, { path }, () => `${command === 'addProject' ? 'Added' : 'Removed'} the project ${path}.`);
+}

@@ -1,0 +1,136 @@
+import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { BUILD } from '../protocol/build';
+import { messageOf } from '../protocol/errors';
+import { plain } from '../protocol/text';
+import { errorCode } from '../system/files';
+import { answer } from './answer';
+import { disconnect } from './connection';
+import * as host from './host';
+import { Misuse, note } from './output';
+import * as phones from './phones';
+import * as sessions from './sessions';
+import { show } from './show';
+
+const FAILED = 1;
+const MISUSED = 2;
+
+const EXAMPLES = `
+Examples:
+  baton run claude                   start Claude Code here; Ctrl-] detaches
+  baton pair --route lan             carry on from a phone on this Wi-Fi
+  baton send api "run the tests"     prompt the session named api
+
+<id> is a session's id or name. Add --json for output that a script can read.`;
+
+export async function runProgram(): Promise<void> {
+  // A reader such as `head` may leave early, and a terminal may close.
+  process.stdout.on('error', (error) => process.exit(errorCode(error) === 'EPIPE' ? 0 : FAILED));
+  const program = new Command('baton')
+    .description('Run coding agents, and carry them between desk and phone.')
+    .version(BUILD.version, '-V, --version', 'print the version')
+    .helpOption('-h, --help', 'show this help')
+    .helpCommand(false)
+    .configureHelp({ subcommandTerm: (command) => `${command.name()} ${command.usage().replace(/\[options\] ?/, '')}` })
+    .configureOutput({ outputError: (text, write) => write(plain(text).replace(/^error:/, 'baton:')) })
+    .showHelpAfterError('Add --help to see how it is used.')
+    .addHelpText('after', EXAMPLES)
+    .exitOverride();
+  for (const add of [addSessions, addDriving, addPhones, addHost]) add(program);
+  try {
+    await program.parseAsync(process.argv.slice(2), { from: 'user' });
+  } catch (error) {
+    if (!(error instanceof CommanderError)) note(`baton: ${messageOf(error)}`);
+    if (error instanceof CommanderError) process.exitCode = error.exitCode && MISUSED;
+    else process.exitCode = error instanceof Misuse ? MISUSED : FAILED;
+  } finally {
+    // The process then ends by itself, once a pipe has taken all of the output.
+    disconnect();
+  }
+}
+
+const command = (parent: Command, usage: string, description: string, isDefault = false) =>
+  parent.command(usage, { isDefault }).description(description).option('--json', 'print JSON');
+
+function addSessions(program: Command): void {
+  const detach = ['-d, --detach', 'print its id and leave it in the background'] as const;
+  program.commandsGroup('Sessions:');
+  command(program, 'run <agent> [args...]', 'start claude, shell or demo, and attach')
+    .usage('[options] <agent> [-- args...]')
+    .option('--cwd <folder>', 'where it works (default: here)')
+    .option('--name <name>', 'what to call the session')
+    .option(...detach)
+    .showHelpAfterError("The agent's own options go after --, as in `baton run claude -- --continue`.")
+    .action(sessions.run);
+  command(program, 'list', 'list the sessions').option('--all', 'include archived ones').action(sessions.list);
+  program.command('attach <id>').description('open its terminal here; Ctrl-] detaches').action(sessions.attach);
+  command(program, 'resume <id>', 'start an ended session again, and attach')
+    .option(...detach)
+    .action(sessions.resume);
+  command(program, 'kill <id>', 'stop its agent').action(sessions.kill);
+  command(program, 'rename <id> <name>', 'give it another name').action(sessions.rename);
+  command(program, 'archive <id>', 'stop it and put it out of sight')
+    .option('--undo', 'bring it back')
+    .action(sessions.archive);
+  command(program, 'remove <id>', 'stop it and forget it').action(sessions.remove);
+}
+
+function addDriving(program: Command): void {
+  program.commandsGroup('Read and drive a session:');
+  command(program, 'show [id]', 'print its conversation and open requests')
+    .option('--all', 'all of it, not only the newest page')
+    .option('--file <transcript>', "read a Claude Code transcript instead of a session's")
+    .addOption(new Option('--screen', 'print its terminal as text').conflicts(['all', 'file']))
+    .action(show);
+  command(program, 'send <id> <text...>', 'send a prompt; - reads standard input').action(sessions.send);
+  command(program, 'interrupt <id>', 'interrupt the running turn').action(sessions.interrupt);
+  command(program, 'answer <id> <request> <answer...>', 'allow, deny, or answer questions')
+    .option('-m, --message <reason>', 'with deny: tell the agent why')
+    .addHelpText('after', '\n`baton show <id>` lists the open requests and the answers that each takes.')
+    .action(answer);
+}
+
+function addPhones(program: Command): void {
+  program.commandsGroup('Phones and browsers:');
+  const route = new Option('--route <route>', 'how the device reaches this machine (default: as last time)');
+  command(program, 'pair [id]', 'show a QR code that pairs a phone')
+    .addOption(route.choices(['loopback', 'url', 'lan']))
+    .option('--url <https-url>', 'your own HTTPS address that forwards to Baton')
+    .addOption(new Option('--stop', 'close the route instead').conflicts(['route', 'url']))
+    .action(phones.pair);
+  command(program, 'open [id]', "open Baton in this machine's browser").action(phones.open);
+  command(program, 'devices', 'list the paired devices').action(phones.devices);
+  command(program, 'revoke [device]', 'unpair a device, or --all')
+    .option('--all', 'every device')
+    .action(phones.revoke);
+}
+
+function addHost(program: Command): void {
+  const port = ['--port <number>', 'the port for phones and browsers, from now on', parsePort] as const;
+  program.commandsGroup('The host:');
+  command(program, 'start', 'start it; other commands do so when needed')
+    .option(...port)
+    .action(host.start);
+  command(program, 'stop', 'stop it, and end its sessions').action(host.stop);
+  command(program, 'restart', 'stop it and start it again')
+    .option(...port)
+    .action(host.restart);
+  command(program, 'status', 'say whether it runs, and where').action(host.status);
+  command(program, 'logs', 'print its log').option('-f, --follow', 'keep printing new lines').action(host.logs);
+  command(program, 'config [key] [value]', 'print or change its settings')
+    .option('--unset', "restore the key's default")
+    .action(host.config);
+  const projects = program.command('projects').description('list, add or remove the folders for sessions');
+  command(projects, 'list', 'list the folders in which a phone may start sessions', true).action(host.listProjects);
+  command(projects, 'add [folder]', 'add a folder (default: this one)').action((folder = '.', options) =>
+    host.changeProjects('addProject', folder, options),
+  );
+  command(projects, 'remove <folder>', 'take a folder off the list').action((folder, options) =>
+    host.changeProjects('removeProject', folder, options),
+  );
+  command(program, 'doctor', 'check the agents and the routes').action(host.doctor);
+}
+
+function parsePort(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= 65535) return Number(text);
+  throw new InvalidArgumentError('A port is a number from 1 to 65535.');
+}

@@ -1,0 +1,122 @@
+import { resolve } from 'node:path';
+import { text as readAll } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Problem } from '../protocol/errors';
+import { randomId } from '../protocol/ids';
+import { isLive, type Session } from '../protocol/overview';
+import { filterEnv } from '../system/environment';
+import { attachTo, terminalSize } from './attach';
+import { connect, type Connection } from './connection';
+import { ago, type Format, Misuse, print, table } from './output';
+
+/** How long a detached start watches for a crash before it trusts an agent that is still starting. */
+const STARTS_WITHIN = 15_000;
+
+type Entry = Format & { detach?: boolean };
+
+const attaches = ({ detach, json }: Entry) => !detach && !json && terminalSize() !== undefined;
+const callerEnv = () => filterEnv(process.env, () => true);
+
+export async function run(agent: string, args: string[], options: Entry & { cwd?: string; name?: string }) {
+  const host = await connect();
+  const launch = { id: randomId(), agent, cwd: resolve(options.cwd ?? '.'), name: options.name };
+  const size = attaches(options) ? terminalSize() : undefined;
+  const { id } = await host.call('run', { ...launch, args, size, env: callerEnv() });
+  await enter(host, id, options);
+}
+
+export async function resume(key: string, options: Entry): Promise<void> {
+  const host = await connect();
+  const session = await host.session(key);
+  const { id, launch } = session;
+  if (!isLive(session)) await host.call('rerun', { session: id, launch, env: callerEnv() });
+  await enter(host, id, options);
+}
+
+/** Attaches to a session that was just launched, or else prints its id once it has started. */
+async function enter(host: Connection, id: string, options: Entry): Promise<void> {
+  if (attaches(options)) return attachTo(host, await host.session(id));
+  await Promise.race([
+    host.until(({ sessions }) => sessions.find((s) => s.id === id)?.status !== 'starting'),
+    sleep(STARTS_WITHIN, undefined, { ref: false }),
+  ]);
+  const session = await host.session(id);
+  if (session.status === 'failed') {
+    throw new Problem(`${session.name} failed. ${session.reason ?? ''} See \`baton show ${id} --screen\`.`);
+  }
+  print(options, session, () => id);
+}
+
+export async function attach(key: string): Promise<void> {
+  if (!terminalSize()) throw new Misuse('attach needs a terminal. A script can use `baton show` and `baton send`.');
+  const host = await connect();
+  await attachTo(host, live(await host.session(key)));
+}
+
+function live(session: Session): Session {
+  if (isLive(session)) return session;
+  throw new Problem(`${session.name} has ended. Start it again with \`baton resume ${session.id}\`.`);
+}
+
+export async function list(options: Format & { all?: boolean }): Promise<void> {
+  const sessions = (await (await connect()).state()).sessions.filter(({ archived }) => options.all || !archived);
+  const row = (s: Session) => [s.id, s.name, s.agent, s.archived ? 'archived' : s.status, ago(s.since), s.cwd];
+  print(options, sessions, () =>
+    sessions.length
+      ? table([['ID', 'NAME', 'AGENT', 'STATUS', 'SINCE', 'FOLDER'], ...sessions.map(row)])
+      : 'No sessions. Start one with `baton run claude`, or try `baton run demo`.',
+  );
+}
+
+/** Does one thing to a session. `action` returns what to tell the user. */
+async function change(key: string, options: Format, action: (host: Connection, session: Session) => Promise<string>) {
+  const host = await connect();
+  const session = await host.session(key);
+  const done = await action(host, session);
+  print(options, { id: session.id }, () => done);
+}
+
+export async function send(key: string, words: string[], options: Format): Promise<void> {
+  const given = words.join(' ');
+  const text = given === '-' ? (await readAll(process.stdin)).replace(/\r?\n$/, '') : given;
+  if (!text.trim()) throw new Misuse('The message is empty. Give its text, or - to read it from standard input.');
+  await change(key, options, async (host, session) => {
+    await host.call('prompt', { id: randomId(), session: live(session).id, text });
+    return session.turn || session.requests.length ? `Queued until ${session.name} is ready for it.` : '';
+  });
+}
+
+export const interrupt = (key: string, options: Format) =>
+  change(key, options, async (host, session) => {
+    const { id, name, agent, turn, launch } = live(session);
+    // An agent without a chat has no turns, and can be interrupted at any time.
+    const hasTurns = (await host.state()).agents.find((each) => each.id === agent)?.chat;
+    if (hasTurns && !turn) return `${name} is not working.`;
+    await host.call('interrupt', { session: id, turn: turn ?? launch });
+    return `Interrupted ${name}.`;
+  });
+
+export const kill = (key: string, options: Format) =>
+  change(key, options, async (host, session) => {
+    if (!isLive(session)) return `${session.name} has already ended.`;
+    await host.call('stop', { session: session.id, launch: session.launch });
+    return `Stopped ${session.name}.`;
+  });
+
+export const remove = (key: string, options: Format) =>
+  change(key, options, async (host, { id, name }) => {
+    await host.call('remove', { session: id });
+    return `Removed ${name}.`;
+  });
+
+export const rename = (key: string, name: string, options: Format) =>
+  change(key, options, async (host, session) => {
+    await host.call('rename', { session: session.id, name });
+    return `Renamed ${session.name} to ${(await host.session(session.id)).name}.`;
+  });
+
+export const archive = (key: string, options: Format & { undo?: boolean }) =>
+  change(key, options, async (host, { id, name }) => {
+    await host.call('archive', { session: id, archived: !options.undo });
+    return options.undo ? `${name} is back in the list.` : `Archived ${name}.`;
+  });

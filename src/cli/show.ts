@@ -1,0 +1,102 @@
+import { resolve } from 'node:path';
+import { Problem } from '../protocol/errors';
+import type { Request, Session } from '../protocol/overview';
+import { oneLine, reveal } from '../protocol/text';
+import type { Item, Page, Timeline } from '../protocol/timeline';
+import { connect, type Connection } from './connection';
+import { type Format, Misuse, print } from './output';
+
+type Options = Format & { all?: boolean; file?: string; screen?: boolean };
+
+export async function show(key: string | undefined, options: Options): Promise<void> {
+  if (key === undefined && options.file !== undefined) return showFile(resolve(options.file), options);
+  if (key === undefined || options.file !== undefined) throw new Misuse('Name a session, or a transcript with --file.');
+  const host = await connect();
+  const { id } = await host.session(key);
+  if (options.screen) {
+    const screen = await host.call('screen', { session: id });
+    return print(options, { id, screen }, () => screen);
+  }
+  const { state } = host.timeline(id);
+  const [session, timeline] = await host.until(({ sessions }): [Session, Timeline] | undefined => {
+    const now = sessions.find((s) => s.id === id);
+    if (!now) throw new Problem('The session was removed. See `baton list`.');
+    return state.value && [now, state.value];
+  });
+  const page = options.all ? await wholeSession(host, id, timeline) : timeline;
+  print(options, { ...session, ...timeline, ...page }, () =>
+    [
+      `${session.name} (${session.agent}, ${session.status}) in ${oneLine(session.cwd, 1000)}`,
+      ...pageText(page),
+      ...timeline.queue.map(({ state, text }) => block(`[${state}] `, text)),
+      ...session.requests.map((request) => requestText(id, request)),
+      ...(session.reason ? [session.reason] : []),
+    ].join('\n\n'),
+  );
+}
+
+async function showFile(path: string, options: Options): Promise<void> {
+  const host = await connect();
+  const read = (before?: string) => host.call('transcript', { path, before });
+  const page = options.all ? await withOlder(await read(), read) : await read();
+  print(options, { status: 'exited', ...page, requests: [] }, () => pageText(page).join('\n\n'));
+}
+
+async function wholeSession(host: Connection, session: string, newest: Page): Promise<Page> {
+  const { items, older } = await withOlder(newest, (before) => host.call('page', { session, before }));
+  for (const [index, { id, clipped, cursor }] of items.entries()) {
+    if (clipped && cursor !== undefined) items[index] = await host.call('item', { session, item: id, cursor });
+  }
+  return { items, older };
+}
+
+async function withOlder(newest: Page, read: (before: string) => Promise<Page>): Promise<Page> {
+  const pages = [newest];
+  let page = newest;
+  for (let before; page.older && (before = page.items[0]?.cursor) !== undefined;)
+    pages.push((page = await read(before)));
+  // An item on two pages keeps its first place and its newest content.
+  const items = new Map(pages.reverse().flatMap(({ items }) => items.map((item) => [item.id, item] as const)));
+  return { items: [...items.values()], older: page.older };
+}
+
+/** Indents the later lines under the first, so that no text can pass for another item or a request. */
+const block = (lead: string, text: string) => lead + text.replace(/\r\n?|\n/g, `\n${' '.repeat(lead.length)}`);
+
+function pageText({ items, older }: Page): string[] {
+  return [...(older ? ['(There is more before this: use --all.)'] : []), ...items.flatMap(itemText)];
+}
+
+function itemText({ kind, text, parent, tool, clipped }: Item): string[] {
+  const whole = clipped ? `${text} […]` : text;
+  const shown: Partial<Record<string, [string, string]>> = {
+    user: ['> ', whole],
+    assistant: ['● ', whole],
+    thinking: ['~ ', oneLine(text)],
+    tool: ['$ ', `${oneLine(text)} (${tool?.state})`],
+    notice: ['! ', whole],
+  };
+  const [mark, body] = shown[kind] ?? [];
+  return body ? [block(`${parent ? '    ' : ''}${mark}`, body)] : [];
+}
+
+function requestText(session: string, request: Request): string {
+  const { id, title, command, detail, diff, plan, questions = [], options } = request;
+  const parts = [
+    title,
+    command && reveal(command),
+    diff && reveal(`${diff.path}\n${diff.patch}`),
+    plan,
+    detail,
+    ...questions.flatMap(({ text, choices }) => [text, ...choices.map((c) => `- ${c.label}: ${c.description}`)]),
+  ];
+  const answer = `baton answer ${session} ${id}`;
+  const ways =
+    request.kind === 'dialog' || request.state === 'terminal'
+      ? [`baton attach ${session}`]
+      : options.map((option) => {
+          if (questions.length && option.id === 'allow') return answer + ' ANSWER'.repeat(questions.length);
+          return `${answer} ${option.id}  # ${reveal(option.label + (option.rule ? `: ${option.rule}` : ''))}`;
+        });
+  return [block('? ', parts.filter(Boolean).join('\n')), '', ...ways.map((way) => block('  ', way))].join('\n');
+}
