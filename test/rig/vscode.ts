@@ -9,6 +9,7 @@ import { resolveCliArgsFromVSCodeExecutablePath } from '@vscode/test-electron';
 import { _electron, type Page } from 'playwright-core';
 import which from 'which';
 import { launchBrowser } from './browser';
+import { installStopwatch } from './stopwatch';
 
 const ROOT = path.join(import.meta.dirname, '../..');
 const run = promisify(execFile);
@@ -22,6 +23,8 @@ const SETTINGS = {
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'chat.disableAIFeatures': true,
   'git.openRepositoryInParentFolders': 'never',
+  'remote.autoForwardPorts': false,
+  'window.autoDetectColorScheme': false,
   'window.dialogStyle': 'custom',
   'window.menuStyle': 'custom',
   // Only the DOM renderer keeps a terminal's text readable.
@@ -68,12 +71,10 @@ export async function startVSCode(options: VSCodeOptions) {
   const stop = async () => {
     while (cleanups.length) await cleanups.pop()();
   };
-  const settings = { ...SETTINGS, ...options.settings };
-  const configure = (changes: object) =>
-    fs.writeFileSync(`${dir}/data/User/settings.json`, JSON.stringify(Object.assign(settings, changes)));
   try {
     fs.mkdirSync(`${dir}/data/User`, { recursive: true });
-    configure({});
+    fs.writeFileSync(`${dir}/data/User/settings.json`, JSON.stringify({ ...SETTINGS, ...options.settings }));
+    const activationTimes = installStopwatch(`${dir}/extensions`);
     // The code-server launcher splits its arguments at spaces, which the project's path may have.
     fs.copyFileSync(await packaged(), `${dir}/baton.vsix`);
     const profile = ['--user-data-dir', `${dir}/data`, '--extensions-dir', `${dir}/extensions`];
@@ -86,7 +87,7 @@ export async function startVSCode(options: VSCodeOptions) {
     const openPage = await (process.env.DESKTOP_CODE ? desktop : codeServer)(setup, options);
     /** Opens a window on `folder`, or an empty one. */
     const open = async (folder?: string) => new Workbench(await openPage(folder)).ready();
-    return { open, configure, stop };
+    return { open, activationTimes, stop };
   } catch (error) {
     await stop();
     throw error;
@@ -220,13 +221,6 @@ export class Workbench {
   /** The notification toasts that have this text. */
   toasts(text?: string | RegExp) {
     return this.page.locator('.notifications-toasts .notification-list-item').filter({ hasText: text });
-  }
-
-  /** The time that VS Code reports for loading and activating Baton, in milliseconds. */
-  async activationTime() {
-    await this.command('Developer: Show Running Extensions');
-    const time = this.page.locator('.runtime-extensions-editor .extension', { hasText: 'Baton' });
-    return Number(await until(async () => /Activation: (\d+)ms/.exec(await time.textContent())?.[1], 'activation'));
   }
 
   /** Reloads the window, which starts a new extension host. */
