@@ -38,7 +38,7 @@ function Connected({ machine, client }: { machine: Machine; client: Client }) {
   const { session } = route.value;
 
   if (link.state === 'refused' && link.code === REVOKED) {
-    return <Pairing title="No longer paired" error={link.message} />;
+    return <Pairing title="Pair again" error={link.message} />;
   }
   if (link.state === 'refused') {
     return (

@@ -21,6 +21,7 @@ export class Emulator implements TerminalView {
     this.terminal = new Terminal({
       allowProposedApi: true,
       disableStdin: true,
+      scrollback: 0,
       cursorInactiveStyle: 'block',
       fontFamily,
       fontSize: FONT.usual,
@@ -30,7 +31,8 @@ export class Emulator implements TerminalView {
     terminal.loadAddon(new Unicode11Addon());
     terminal.unicode.activeVersion = '11';
     terminal.open(box);
-    terminal.textarea?.setAttribute('inert', '');
+    // xterm draws no cursor until it has had the focus or switched screens.
+    terminal.write('\x1b[?1049l');
     terminal.onRender(() => this.follow());
     this.cell = { width: this.screen.offsetWidth / terminal.cols, height: this.screen.offsetHeight / terminal.rows };
     box.ontouchmove = box.onwheel = () => (this.following = false);
@@ -62,7 +64,6 @@ export class Emulator implements TerminalView {
   toEnd(): void {
     this.following = true;
     this.box.scrollLeft = 0;
-    this.terminal.scrollToBottom();
     this.follow();
   }
 
@@ -87,8 +88,8 @@ export class Emulator implements TerminalView {
   private follow(): void {
     if (!this.following) return;
     const { rows, buffer } = this.terminal;
-    const { cursorY, baseY } = buffer.active;
-    const blank = (row: number) => !buffer.active.getLine(baseY + row)?.translateToString(true);
+    const { cursorY } = buffer.active;
+    const blank = (row: number) => !buffer.active.getLine(row)?.translateToString(true);
     let last = rows - 1;
     while (last > cursorY && blank(last)) last--;
     this.box.scrollTop = ((last + 1) / rows) * this.screen.offsetHeight - this.box.clientHeight;

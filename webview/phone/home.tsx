@@ -2,6 +2,7 @@ import { signal } from '@preact/signals';
 import { isLive, type Overview, type Session } from '../../src/protocol/overview';
 import { Failure } from '../ui/action';
 import { Icon } from '../ui/icon';
+import { Unsent } from '../ui/queue';
 import { cardsOf, Requests } from '../ui/requests';
 import { ConnectionBanner, Empty } from '../ui/states';
 import { useSurface } from '../ui/surface';
@@ -52,6 +53,7 @@ export function Home({ machine }: { machine: Machine }) {
           <Failure error={problem} />
         ))}
         <Sessions overview={overview} />
+        <Orphans overview={overview} />
       </main>
       <footer class="toolbar">
         <Button kind={waiting ? 'secondary' : 'primary'} onClick={() => push({ sheet: 'new' })}>
@@ -85,7 +87,7 @@ function Sessions({ overview }: { overview: Overview }) {
         }
       />
       {sessions.length === archived.length && (
-        <Empty icon="baton" title="No sessions" text="Start one here, or in VS Code on your computer." />
+        <Empty icon="baton" title="No sessions" text="Start one here, or on your computer." />
       )}
       {GROUPS.map((group) => {
         const members = listed.filter((session) => groupOf(session) === group);
@@ -106,6 +108,20 @@ function Sessions({ overview }: { overview: Overview }) {
           {showArchived.value && rows(archived)}
         </section>
       )}
+    </>
+  );
+}
+
+/** Prompts whose session was removed before they arrived. No chat would ever show their text again. */
+function Orphans({ overview: { sessions } }: { overview: Overview }) {
+  const letters = useSurface()
+    .client.outbox.letters.value.filter((letter) => letter.command === 'prompt')
+    .filter(({ args, error }) => error && !sessions.some(({ id }) => id === args.session));
+  return (
+    <>
+      {letters.map((letter) => (
+        <Unsent key={letter.args.id} letter={letter} />
+      ))}
     </>
   );
 }

@@ -1,16 +1,7 @@
-import type { Session, Status } from '../../src/protocol/overview';
+import type { Session } from '../../src/protocol/overview';
 import { Icon } from '../ui/icon';
 import { age } from './clock';
 import { push } from './route';
-
-export const STATUS_WORDS: Record<Status, string> = {
-  starting: 'Starting',
-  idle: 'Idle',
-  working: 'Working',
-  'needs-you': 'Needs you',
-  exited: 'Ended',
-  failed: 'Failed',
-};
 
 /** The project and its branch. The host's paths may be Windows ones. */
 export const placeOf = ({ cwd, branch }: Session): string =>
@@ -34,7 +25,7 @@ export function SessionRow({ session, waitingSince }: { session: Session; waitin
           </span>{' '}
           <small>{age(waitingSince ?? since)}</small>
         </span>{' '}
-        {!waitingSince && <span class="line latest">{latest ?? STATUS_WORDS[status]}</span>}{' '}
+        {!waitingSince && latest && <span class="line latest">{latest}</span>}{' '}
         <small class="line">
           {placeOf(session)}
           {queued > 0 && ` · ${queued} queued`}

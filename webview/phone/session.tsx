@@ -1,4 +1,4 @@
-import type { Overview, Session } from '../../src/protocol/overview';
+import type { Overview, Session, Status } from '../../src/protocol/overview';
 import { Chat, hasChat } from '../ui/chat';
 import { Icon } from '../ui/icon';
 import { useSurface } from '../ui/surface';
@@ -6,8 +6,17 @@ import { Button } from './controls';
 import { needsYou } from './home';
 import { Menu } from './menu';
 import { home, push, replace, route } from './route';
-import { Dot, placeOf, STATUS_WORDS } from './row';
+import { Dot, placeOf } from './row';
 import { Terminal } from './terminal';
+
+const STATUS_WORDS: Record<Status, string> = {
+  starting: 'Starting',
+  idle: 'Idle',
+  working: 'Working',
+  'needs-you': 'Needs you',
+  exited: 'Ended',
+  failed: 'Failed',
+};
 
 const TABS = [
   { tab: 'chat', label: 'Chat' },

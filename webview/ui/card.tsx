@@ -43,7 +43,7 @@ export function Card({ session, request, closed, receipt, origin }: CardProps) {
     if (receipt?.outcome === 'delivered') return <Outcome icon="check" text="Delivered" />;
     if (sending) {
       const online = client.link.value.state === 'online';
-      return <Outcome icon="spinner" text={online ? 'Sending…' : 'Sending as soon as the host is back…'} />;
+      return <Outcome icon="spinner" text={online ? 'Sending…' : 'Sending as soon as the connection is back…'} />;
     }
     if (inTerminal) {
       return (
@@ -120,7 +120,7 @@ function Options({ options, hidden, complete, allow, deny }: OptionsProps) {
 
   const button = ({ id, kind, label }: Option) => (
     <Button
-      kind={id === 'allow' && !reason ? 'primary' : 'secondary'}
+      kind={id === (reason ? 'deny' : 'allow') ? 'primary' : 'secondary'}
       disabled={kind !== 'deny' && !complete}
       onClick={() => (kind === 'deny' ? deny(id, reason ?? '') : allow(id))}
     >
@@ -132,10 +132,6 @@ function Options({ options, hidden, complete, allow, deny }: OptionsProps) {
 
   return (
     <div class={hidden ? 'options hidden' : 'options'}>
-      <div class="buttons">
-        {named('deny')}
-        {named('allow')}
-      </div>
       {explaining && (
         <Field
           label="Reason"
@@ -146,6 +142,10 @@ function Options({ options, hidden, complete, allow, deny }: OptionsProps) {
           onSubmit={() => deny('deny', reason)}
         />
       )}
+      <div class="buttons">
+        {named('deny')}
+        {named('allow')}
+      </div>
       {others.map((option) => (
         <div class="option">
           {button(option)}
@@ -154,7 +154,7 @@ function Options({ options, hidden, complete, allow, deny }: OptionsProps) {
       ))}
       {!explaining && (
         <Button kind="quiet" onClick={() => setReason('')}>
-          Add a reason
+          Deny with a reason
         </Button>
       )}
     </div>

@@ -136,7 +136,7 @@ function Blank({ session }: { session: Session }) {
   if (isLive(session)) return <Empty icon="chat" title="No messages yet" text="Tell the agent what to work on." />;
   return (
     <Empty icon="chat" title="No messages" text="The terminal has the last thing that the agent printed.">
-      <OpenTerminal session={session.id} />
+      <OpenTerminal session={session.id} kind="secondary" />
     </Empty>
   );
 }

@@ -61,7 +61,7 @@ export function Queue({ session, timeline: { queue, paused } }: { session: strin
 export function Unsent({ letter: { args, error }, onEdit }: { letter: PromptLetter; onEdit?(text: string): void }) {
   const { client, Button } = useSurface();
   const discard = () => client.outbox.discard(args.id);
-  const waiting = client.link.value.state === 'online' ? CAPTIONS.sending : 'Waiting for the host';
+  const waiting = client.link.value.state === 'online' ? CAPTIONS.sending : 'Waiting for the connection';
   return (
     <Bubble pending text={args.text} caption={error ? undefined : waiting}>
       <Failure error={error && `Not sent. ${error}`} />

@@ -2,7 +2,7 @@ import type { ComponentChildren } from 'preact';
 import type { Session } from '../../src/protocol/overview';
 import { Failure, useAction } from './action';
 import { Icon, type IconName } from './icon';
-import { useSurface } from './surface';
+import { useSurface, type ButtonProps } from './surface';
 
 interface EmptyProps {
   icon: IconName;
@@ -39,7 +39,7 @@ export function ConnectionBanner() {
   if (link.state !== 'offline') return null;
   const since = new Date(link.since).toLocaleTimeString([], { timeStyle: 'short' });
   return (
-    <div class="banner" role="status">
+    <div class="banner offline" role="status">
       <Icon name="spinner" />
       <span>
         <b>Offline since {since}.</b> {link.message}
@@ -70,10 +70,10 @@ export function Ended({ session }: { session: Session }) {
   );
 }
 
-export function OpenTerminal({ session }: { session: string }) {
+export function OpenTerminal({ session, kind = 'primary' }: { session: string } & Pick<ButtonProps, 'kind'>) {
   const { Button, openTerminal } = useSurface();
   return (
-    <Button kind="primary" onClick={() => openTerminal(session)}>
+    <Button kind={kind} onClick={() => openTerminal(session)}>
       Open terminal
     </Button>
   );
