@@ -140,6 +140,22 @@ test('another host at the same address wipes nothing', async () => {
   expect(await stored()).toHaveLength(1);
 });
 
+test('a page that comes back checks its link, until its client is closed', async () => {
+  const { page, newLink, scan, connect } = await setUp();
+  await scan(await newLink());
+  await connect();
+  const wakes = () =>
+    page.evaluate(() => {
+      let count = 0;
+      client.wake = () => count++;
+      document.dispatchEvent(new Event('visibilitychange'));
+      for (const event of ['pageshow', 'online']) dispatchEvent(new Event(event));
+      client.close();
+      return count;
+    });
+  expect([await wakes(), await wakes()]).toEqual([3, 0]);
+});
+
 test('a device is named after its browser and system', async () => {
   const { page, bridge } = await setUp();
   await page.goto(bridge.url);
