@@ -1,10 +1,8 @@
-import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { StringDecoder } from 'node:string_decoder';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { when } from '../client/when';
 import { Problem } from '../protocol/errors';
-import { errorCode } from '../system/files';
+import { logReader } from '../system/log';
 import { connect, connectIfRunning, paths } from './connection';
 import { type Format, Misuse, print, table, toJson } from './output';
 
@@ -58,36 +56,13 @@ export async function status(options: Format): Promise<void> {
 }
 
 export async function logs(options: Format & { follow?: boolean }): Promise<void> {
-  const read = logReader();
+  const read = logReader(paths.log);
   const entry = (line: string) => ({ time: line.split(' ', 1)[0], message: line.slice(line.indexOf(' ') + 1) });
   if (!options.follow) {
     const lines = read();
     return print(options, lines.map(entry), () => lines.join('\n'));
   }
   for (; ; await sleep(FOLLOW_EVERY)) for (const line of read()) print(options, entry(line), () => line);
-}
-
-/** Each call gives the whole lines that are new, also after the log has moved aside or before it exists. */
-function logReader(): () => string[] {
-  const decoder = new StringDecoder();
-  let [file, offset, rest] = [0, 0, ''];
-  return () => {
-    let fd;
-    try {
-      fd = openSync(paths.log, 'r');
-    } catch (error) {
-      if (errorCode(error) === 'ENOENT') return [];
-      throw error;
-    }
-    const { ino, size } = fstatSync(fd);
-    if (ino !== file || size < offset) [file, offset] = [ino, 0];
-    const bytes = Buffer.alloc(size - offset);
-    offset += readSync(fd, bytes, { position: offset });
-    closeSync(fd);
-    const lines = (rest + decoder.write(bytes)).split('\n');
-    rest = lines.pop() ?? '';
-    return lines;
-  };
 }
 
 export async function config(

@@ -57,7 +57,7 @@ export function registerCommands(host: Host, surfaces: Surfaces, output: Output)
       const { ready, message } = installShellCommand(host.paths.launcher);
       notify(ready ? 'showInformationMessage' : 'showWarningMessage', message);
     },
-    showLog: () => output.show(),
+    showLog: () => output.open().show(),
   };
 
   return vscode.Disposable.from(

@@ -32,7 +32,7 @@ export function activate(context: vscode.ExtensionContext): void {
       () => own.online.value,
       (online) => {
         void vscode.commands.executeCommand('setContext', 'baton.online', online);
-        if (online) output.follow();
+        if (online) output.open();
       },
     ),
     observe(

@@ -11,8 +11,8 @@ import { messageOf, Problem } from '../protocol/errors';
 import { isLive, type Overview, type Session } from '../protocol/overview';
 import type { Paths } from '../system/paths';
 import type { Log } from '../system/log';
+import { watchFolder } from '../system/watch';
 import { SHOW_LOG, type Action } from './notify';
-import { watchPath } from './watch';
 
 /** Set while the host runs inside this window, so that a reload starts it again. */
 const HOSTING = 'hosting';
@@ -130,8 +130,7 @@ export class Host implements vscode.Disposable {
   }
 
   private awaitHost(): void {
-    const failed = (error: unknown) => this.log(`Cannot watch for a host: ${messageOf(error)}`);
-    this.unwatch = watchPath(this.paths.run, () => this.signs.value++, failed);
+    this.unwatch = watchFolder(this.paths.run, () => this.signs.value++);
     // It was there and now is not, so someone stopped it.
     if (this.client.overview.peek()) void this.memory.update(HOSTING, undefined);
   }

@@ -1,46 +1,37 @@
-import { createReadStream, statSync } from 'node:fs';
-import { text } from 'node:stream/consumers';
 import * as vscode from 'vscode';
 import { messageOf } from '../protocol/errors';
 import { oneLine } from '../protocol/text';
-import type { Log } from '../system/log';
-import { watchPath } from './watch';
+import { logReader, type Log } from '../system/log';
+import { watchFile } from '../system/watch';
 
-/** The "Baton" output channel: this window's lines and, once the channel is wanted, the host's log as it grows. */
+/** The "Baton" output channel: this window's lines and, once Baton is in use, the host's log as it grows. */
 export class Output implements vscode.Disposable {
-  private readonly channel = vscode.window.createOutputChannel('Baton', 'log');
+  private channel: vscode.OutputChannel | undefined;
   private unwatch: (() => void) | undefined;
-  private copying = Promise.resolve();
-  private copied = { file: 0, bytes: 0 };
 
-  readonly log: Log = (line) => this.channel.appendLine(`${new Date().toISOString()} Editor: ${oneLine(line, 2000)}`);
+  readonly log: Log = (line) => this.open().appendLine(`${new Date().toISOString()} Editor: ${oneLine(line, 2000)}`);
 
   constructor(private readonly hostLog: string) {}
 
-  follow(): void {
-    if (this.unwatch) return;
-    const failed = (error: unknown) => this.log(`Cannot follow ${this.hostLog}: ${messageOf(error)}`);
-    const copy = () => void (this.copying = this.copying.then(() => this.copyNewLines()).catch(failed));
-    this.unwatch = watchPath(this.hostLog, copy, failed);
+  open(): vscode.OutputChannel {
+    if (this.channel) return this.channel;
+    const channel = (this.channel = vscode.window.createOutputChannel('Baton', 'log'));
+    const read = logReader(this.hostLog);
+    const copy = () => {
+      try {
+        const lines = read();
+        if (lines.length) channel.appendLine(lines.join('\n'));
+      } catch (error) {
+        this.log(`Could not read the host's log: ${messageOf(error)}`);
+      }
+    };
+    this.unwatch = watchFile(this.hostLog, copy);
     copy();
-  }
-
-  show(): void {
-    this.follow();
-    this.channel.show();
+    return channel;
   }
 
   dispose(): void {
     this.unwatch?.();
-    this.channel.dispose();
-  }
-
-  private async copyNewLines(): Promise<void> {
-    const stats = statSync(this.hostLog, { throwIfNoEntry: false });
-    if (!stats) return;
-    const start = stats.ino === this.copied.file && stats.size >= this.copied.bytes ? this.copied.bytes : 0;
-    this.copied = { file: stats.ino, bytes: stats.size };
-    if (start < stats.size)
-      this.channel.append(await text(createReadStream(this.hostLog, { start, end: stats.size - 1 })));
+    this.channel?.dispose();
   }
 }

@@ -37,14 +37,16 @@ export class Page {
     const folder = vscode.Uri.joinPath(vscode.Uri.file(host.dist), 'webview');
     const file = (type: string) =>
       webview.asWebviewUri(vscode.Uri.joinPath(folder, `${options.name}.${type}`)).toString();
-    const nonce = randomId(16);
-    const policy = `default-src 'none'; script-src 'nonce-${nonce}'; style-src ${webview.cspSource}; base-uri 'none'; form-action 'none'`;
+    const [nonce, styleNonce] = [randomId(16), randomId(16)];
+    const policy = `default-src 'none'; script-src 'nonce-${nonce}'; style-src ${webview.cspSource} 'nonce-${styleNonce}'; base-uri 'none'; form-action 'none'`;
     webview.options = { enableScripts: true, localResourceRoots: [folder] };
     webview.html = `<!doctype html>
       <html lang="en">
         <head>
           <meta charset="utf-8">
           <meta http-equiv="Content-Security-Policy" content="${policy}">
+          <!-- The toolkit tries out a style with this. -->
+          <meta property="csp-nonce" content="${styleNonce}">
           <link rel="stylesheet" href="${file('css')}">
         </head>
         <body><script nonce="${nonce}" src="${file('js')}"></script></body>

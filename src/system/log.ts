@@ -1,4 +1,6 @@
-import { appendFileSync, renameSync, statSync } from 'node:fs';
+import { appendFileSync, closeSync, fstatSync, openSync, readSync, renameSync, statSync } from 'node:fs';
+import { StringDecoder } from 'node:string_decoder';
+import { errorCode } from './files';
 
 /** Past this size the log moves to `host.log.1`, replacing the one before. */
 const MAX_LOG = 2 * 1024 * 1024;
@@ -14,5 +16,28 @@ export function fileLog(path: string): Log {
     } catch {
       // A log that cannot be written must not stop a session.
     }
+  };
+}
+
+/** Each call gives the whole lines that are new, also after the log has moved aside or before it exists. */
+export function logReader(path: string): () => string[] {
+  const decoder = new StringDecoder();
+  let [file, offset, rest] = [0, 0, ''];
+  return () => {
+    let fd;
+    try {
+      fd = openSync(path, 'r');
+    } catch (error) {
+      if (errorCode(error) === 'ENOENT') return [];
+      throw error;
+    }
+    const { ino, size } = fstatSync(fd);
+    if (ino !== file || size < offset) [file, offset] = [ino, 0];
+    const bytes = Buffer.alloc(size - offset);
+    offset += readSync(fd, bytes, { position: offset });
+    closeSync(fd);
+    const lines = (rest + decoder.write(bytes)).split('\n');
+    rest = lines.pop() ?? '';
+    return lines;
   };
 }

@@ -6,7 +6,7 @@ import type { AgentState, Delivery, Driver, Launch } from '../adapter';
 import { Changes } from '../changes';
 import { DialogCard } from '../dialog-card';
 import { linesFrom } from '../lines';
-import { watchFile } from '../watch';
+import { watchFile } from '../../system/watch';
 import { Approvals } from './approvals';
 import type { ToolEvent } from './cards';
 import { Feed, type DisplayEvent } from './feed';

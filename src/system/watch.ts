@@ -5,11 +5,15 @@ const POLL = 250;
 
 /** Calls `changed` after each change to a file, which need not exist yet, nor its folder. Returns the way to stop. */
 export function watchFile(path: string, changed: () => void): () => void {
+  return watchFolder(dirname(path), (name) => (!name || name === basename(path)) && changed());
+}
+
+/** The same for all files in a folder. `changed` gets the file's name where that is known. */
+export function watchFolder(folder: string, changed: (name?: string | null) => void): () => void {
   let stop = () => {};
-  const folder = dirname(path);
   const start = () => {
     stop();
-    if (!existsSync(folder)) {
+    if (!existsSync(folder) && dirname(folder) !== folder) {
       stop = watchFile(folder, () => existsSync(folder) && (start(), changed()));
       return void (existsSync(folder) && start());
     }
@@ -19,7 +23,11 @@ export function watchFile(path: string, changed: () => void): () => void {
     };
     let watcher: FSWatcher;
     try {
-      watcher = watch(folder, (_, name) => (!name || name === basename(path)) && changed());
+      watcher = watch(folder, (_, name) => {
+        // The folder itself was removed, and its watch went with it.
+        if (name === basename(folder) || !existsSync(folder)) return (start(), changed());
+        changed(name);
+      });
     } catch {
       // An editor can use up the system's file watches.
       return poll();
