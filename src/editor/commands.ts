@@ -71,7 +71,7 @@ export function registerCommands(host: Host, surfaces: Surfaces, output: Output)
     vscode.window.registerTerminalProfileProvider('baton.session', {
       async provideTerminalProfile() {
         const session = await startSession(host).catch(report);
-        return new vscode.TerminalProfile(session ? surfaces.terminals.options(session.id) : closingTerminal());
+        return new vscode.TerminalProfile(session ? surfaces.terminals.forProfile(session.id) : closingTerminal());
       },
     }),
   );

@@ -24,7 +24,7 @@ const sizeOf = ({ columns, rows }: vscode.TerminalDimensions): Size => ({
 /** A view of one session's terminal. Closing it leaves the session running. */
 export class SessionTerminal implements vscode.Pseudoterminal {
   private readonly written = new vscode.EventEmitter<string>();
-  private readonly overridden = new vscode.EventEmitter<vscode.TerminalDimensions | undefined>();
+  private readonly overridden = new vscode.EventEmitter<vscode.TerminalDimensions>();
   private readonly renamed = new vscode.EventEmitter<string>();
   private stream: TerminalStream | undefined;
   private naming: vscode.Disposable | undefined;
@@ -86,7 +86,8 @@ export class SessionTerminal implements vscode.Pseudoterminal {
   /** Draws at the session's size while another client holds it, so that lines wrap where the program expects. */
   private override(size: Size): void {
     const own = size.cols === this.room?.cols && size.rows === this.room.rows;
-    this.overridden.fire(own ? undefined : { columns: size.cols, rows: size.rows });
+    // VS Code ignores `undefined` here, so the override is lifted by one that is larger than any panel.
+    this.overridden.fire(own ? { columns: MAX_COLS, rows: MAX_ROWS } : { columns: size.cols, rows: size.rows });
   }
 
   private write(data: string, parsed: () => void): void {

@@ -54,13 +54,14 @@ export class Terminals implements vscode.Disposable {
     return sessionOf(vscode.window.activeTerminal);
   }
 
-  options(session: string): vscode.ExtensionTerminalOptions {
-    const pty = new SessionTerminal(
-      this.host,
-      session,
-      (present) => (this.attended.value = present ? session : undefined),
-    );
-    return { name: pty.name, pty, iconPath: new vscode.ThemeIcon('hubot'), isTransient: true };
+  /** VS Code makes a profile's terminal itself, but leaves a closed panel closed. */
+  forProfile(session: string): vscode.ExtensionTerminalOptions {
+    const opening = vscode.window.onDidOpenTerminal((terminal) => {
+      if (sessionOf(terminal) !== session) return;
+      opening.dispose();
+      terminal.show();
+    });
+    return this.options(session);
   }
 
   show(session: string, preserveFocus = false): void {
@@ -73,6 +74,15 @@ export class Terminals implements vscode.Disposable {
 
   dispose(): void {
     this.subscriptions.dispose();
+  }
+
+  private options(session: string): vscode.ExtensionTerminalOptions {
+    const pty = new SessionTerminal(
+      this.host,
+      session,
+      (present) => (this.attended.value = present ? session : undefined),
+    );
+    return { name: pty.name, pty, iconPath: new vscode.ThemeIcon('hubot'), isTransient: true };
   }
 
   private open(session: string): vscode.Terminal {

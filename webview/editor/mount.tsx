@@ -1,3 +1,5 @@
+// Makes components follow the client's signals.
+import '@preact/signals';
 import { render, type ComponentChildren } from 'preact';
 import { Client } from '../../src/client/client';
 import type { Letter } from '../../src/client/outbox';
