@@ -11,7 +11,7 @@ import { OVERVIEW } from '../protocol/messages';
 import { reduceOverview, type Overview } from '../protocol/overview';
 import { Topic } from '../protocol/topic';
 import { Sessions } from '../sessions/sessions';
-import { DEFAULT_CONFIG, readConfig } from '../system/config';
+import { readConfig } from '../system/config';
 import { readText, writeAtomic } from '../system/files';
 import { fileLog } from '../system/log';
 import { pathsIn, type Paths } from '../system/paths';
@@ -60,7 +60,8 @@ async function serve(paths: Paths, listener: Listener, { location, port }: HostO
     port,
     problem,
     appFolder: join(__dirname, 'phone'),
-    expiryDays: () => (attempt(() => readConfig(paths.config)) ?? DEFAULT_CONFIG).deviceExpiryDays,
+    // A config that cannot be read must not unpair anything.
+    expiryDays: () => attempt(() => readConfig(paths.config).deviceExpiryDays) ?? Infinity,
     accept: (duplex, device) => new Connection(duplex, { role: 'device', name: device.name }, services),
     changed: (values) => overview.dispatch({ type: 'set', values }),
   });

@@ -33,8 +33,6 @@ export const ConfigSchema = v.strictObject(
 export type Config = v.InferOutput<typeof ConfigSchema>;
 type Json = Record<string, unknown>;
 
-export const DEFAULT_CONFIG: Config = v.parse(ConfigSchema, {});
-
 function check(json: unknown, where: string): Config {
   const parsed = v.safeParse(ConfigSchema, json);
   if (!parsed.success) throw new Problem(`${where}: ${describeIssue(parsed.issues)}`, 'config');

@@ -26,7 +26,9 @@ export function manualPipe() {
     cut() {
       for (const own of ends) {
         own.outgoing.length = 0;
-        if (own.open) ((own.open = false), own.onclose?.());
+        if (!own.open) continue;
+        own.open = false;
+        own.onclose?.();
       }
     },
   };

@@ -64,6 +64,7 @@ export async function makeSandbox({ agents = true } = {}) {
     const { projects, ...rest } = fs.existsSync(file) ? JSON.parse(fs.readFileSync(file, 'utf8')) : {};
     const answers = {
       hasCompletedOnboarding: true,
+      hasSeenAutoDefaultNudge: true,
       customApiKeyResponses: { approved: [KEY.slice(-20)], rejected: [] },
     };
     const trusted = { ...projects, [fs.realpathSync(folder)]: { hasTrustDialogAccepted: true } };
