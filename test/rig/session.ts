@@ -1,8 +1,8 @@
-import { onTestFailed, onTestFinished } from 'vitest';
+import { expect, onTestFailed, onTestFinished } from 'vitest';
 import { when } from '../../src/client/when';
 import { randomId } from '../../src/protocol/ids';
 
-const PATIENCE = 40_000;
+const PATIENCE = 30_000;
 
 /** Starts a session as `baton run` does, for one test, and gives short ways to drive and watch it. */
 export async function runSession(
@@ -49,10 +49,15 @@ export function watchSession(client, id) {
       terminal ??= client.terminal(id, { resize() {}, write: (_, parsed) => parsed() });
       terminal.input(data);
     },
+    /** Presses a key until `shown` has left the screen: a dialog ignores keys in its first moment. */
+    async press(key, shown) {
+      const left = async () => !shown.test(await session.screen()) || void session.keys(key);
+      await expect.poll(left, { interval: 500 }).toBe(true);
+    },
     /** Waits for a condition on the state. */
     until(probe) {
       let timer;
-      const seen = () => JSON.stringify({ ...session.state, ...timeline.state.value }, null, 1);
+      const seen = () => JSON.stringify({ ...session.state, ...timeline.state.value });
       const late = new Promise((_, reject) => {
         const error = new Error(`Never true: ${probe}`);
         timer = setTimeout(() => reject(Object.assign(error, { message: `${error.message}\n${seen()}` })), PATIENCE);

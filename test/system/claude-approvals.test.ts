@@ -7,6 +7,7 @@ import { runSession } from '../rig/session';
 const rig = useClaude();
 const tools = (claude) => claude.items.filter(({ kind }) => kind === 'tool');
 const dialogShows = (claude) => expect.poll(claude.screen).toContain('Do you want to');
+const pressYes = (claude) => claude.press('\r', /Do you want to/);
 
 test('an allowed command runs once, and only the first answer counts', async () => {
   const claude = await rig.claude();
@@ -54,7 +55,7 @@ test('"Yes" in the terminal closes the card while the command still runs', async
   await claude.send("mock:bash sh -c 'until test -e go; do sleep 0.1; done'");
   const request = await claude.request();
   await dialogShows(claude);
-  claude.keys('\r');
+  await pressYes(claude);
   await claude.status('working');
   expect(await claude.answer(request, 'deny')).toBe('too-late');
   fs.writeFileSync(claude.file('go'), '');
@@ -143,7 +144,7 @@ test.each(['looks', 'types'])("a subagent's dialog shows in the terminal once th
   else rig.client.setPresence({ active: true, chats: [], terminals: [claude.id] });
   await dialogShows(claude);
   expect(claude.state.requests).toMatchObject([{ kind: 'approval', state: 'terminal' }]);
-  claude.keys('\r');
+  await pressYes(claude);
   await claude.status('idle');
   expect(fs.existsSync(claude.file('sub'))).toBe(true);
 });
@@ -167,9 +168,8 @@ test('the question whether to trust a folder needs the user, and nothing is type
   await claude.send('after the question');
   expect((await claude.request('dialog')).detail).toContain('trust');
   await expect.poll(claude.screen).toMatch(/❯\s.*No, exit/);
-  claude.keys('\x1b[B');
-  await expect.poll(claude.screen).toMatch(/❯\s.*Yes/);
-  claude.keys('\r');
+  await claude.press('\x1b[B', /❯\s.*No, exit/);
+  await claude.press('\r', /Yes, I trust/);
   await claude.said('You said: after the question');
 });
 

@@ -38,9 +38,9 @@ function join(screen, { local = false, size = undefined } = {}) {
   };
   const settle = () => {
     for (let i = 0; i < 3; i++) {
- drain();
- vi.advanceTimersByTime(50);
-}
+      drain();
+      vi.advanceTimersByTime(50);
+    }
     return drain();
   };
   return { ...attachment, queue, drain, settle };

@@ -8,6 +8,7 @@ import { holds, keysFor, readInputBox } from './input-box';
 
 const STASH = '\x13';
 const SCREEN_WITHIN = 5000;
+const SETTLED_AFTER = 300;
 const RECEIPT_WITHIN = 20_000;
 /** How long a key that the user pressed may take to show in the box. */
 const KEY_SHOWS_WITHIN = 400;
@@ -66,19 +67,23 @@ export class Typist {
     }
   }
 
+  /** Resolves to whether the prompt stands in the box, alone, with nothing in the way of Enter. */
   private async type(prompt: Prompt): Promise<boolean> {
     const box = () => readInputBox(this.screen);
-    if (!holds(box(), prompt.text) || box()?.scrolled) {
-      if (!box()?.empty && !(this.left?.id === prompt.id && holds(box(), prompt.text))) {
-        // Claude Code gives the draft back after the next prompt.
-        this.program.write(STASH);
-        if (!(await this.changes.until(() => box()?.empty === true, SCREEN_WITHIN)) || !this.idle()) return false;
-      }
-      if (box()?.empty) this.program.write(keysFor(prompt.text, this.screen.size.rows));
-      this.left = prompt;
-      // Claude Code shows some text in another form, such as an image's path, so the box need not come to match.
-      await this.changes.until(() => holds(box(), prompt.text) || !box(), SCREEN_WITHIN + prompt.text.length / 10);
+    const there = () => holds(box(), prompt.text);
+    // It is there already after a dialog came between, or when an interrupt has put the same text back.
+    if (there() && (this.left?.id === prompt.id || !box()?.scrolled)) return true;
+    if (!box()?.empty) {
+      // Claude Code gives the draft back after the next prompt.
+      this.program.write(STASH);
+      if (!(await this.changes.until(() => box()?.empty === true, SCREEN_WITHIN)) || !this.idle()) return false;
     }
+    this.program.write(keysFor(prompt.text, this.screen.size.rows));
+    this.left = prompt;
+    await this.changes.until(() => !box()?.empty, SCREEN_WITHIN);
+    // Some text shows in another form, such as an image's path, so a box that has stopped changing will do.
+    for (let shown; box() && !there() && shown !== (shown = box()?.text);)
+      await this.changes.until(there, SETTLED_AFTER);
     return this.idle() && box()?.empty === false;
   }
 
