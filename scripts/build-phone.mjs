@@ -57,9 +57,11 @@ const onDemand = (common) => ({
 /** Bundles the phone app into dist/phone. Its first screen takes two requests: the page with all styles, and a script. */
 export async function buildPhone(common) {
   const { address, styles } = await bundle(`${SOURCE}/main.tsx`, { ...common, plugins: [onDemand(common)] });
+  const icon = await fs.readFile(`${SOURCE}/public/icon.svg`, 'utf8');
   const page = (await fs.readFile(`${SOURCE}/index.html`, 'utf8'))
     .replace(/\n\s*/g, ' ')
     .replace('{{main.js}}', address)
+    .replace('{{icon.svg}}', `data:image/svg+xml,${icon.trim().replaceAll('"', "'").replaceAll('#', '%23')}`)
     .replace('</head>', () => `<style>${styles}</style></head>`);
   await write('index.html', page);
   for (const name of await fs.readdir(`${SOURCE}/public`)) {

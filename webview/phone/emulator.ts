@@ -1,7 +1,10 @@
 import { Unicode11Addon } from '@xterm/addon-unicode11';
 import { Terminal } from '@xterm/xterm';
+import styles from '@xterm/xterm/css/xterm.css' with { type: 'text' };
 import type { TerminalView } from '../../src/client/terminal';
 import type { Size } from '../../src/protocol/commands';
+
+document.head.append(Object.assign(document.createElement('style'), { textContent: styles }));
 
 /** Text shrinks to show a wider terminal whole, but stays readable: past that it scrolls sideways. */
 const FONT = { usual: 12, least: 8 };
