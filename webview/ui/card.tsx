@@ -40,7 +40,10 @@ export function Card({ session, request, closed, receipt, origin }: CardProps) {
     void sendAnswer(client, session, request, { option, message: reason.trim() || undefined });
 
   const outcome = (): ComponentChildren => {
-    if (receipt?.outcome === 'delivered') return <Outcome icon="check" text="Delivered" />;
+    if (receipt?.outcome === 'delivered') {
+      const chosen = request.options.find(({ id }) => id === receipt.answer.option);
+      return <Outcome icon="check" text={`Delivered: ${chosen?.label}`} />;
+    }
     if (sending) {
       const online = client.link.value.state === 'online';
       return <Outcome icon="spinner" text={online ? 'Sending…' : 'Sending as soon as the connection is back…'} />;

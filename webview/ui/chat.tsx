@@ -80,8 +80,10 @@ function Conversation({ session, handle }: { session: Session; handle: TimelineH
   useLayoutEffect(() => (scroller.current ? follower.attach(scroller.current) : undefined), [follower]);
   useLayoutEffect(() => follower.settle(), [follower, timeline]);
   useLayoutEffect(() => {
-    const list = scroller.current?.querySelector<HTMLElement>('.requests');
-    if (list) follower.showStart(list);
+    const card = scroller.current?.querySelector<HTMLElement>('.card:not(.closed)');
+    if (card) follower.showStart(card);
+    // The last card was answered here, and what comes of that is the next thing to read.
+    else if (cards.length) follower.toEnd();
   }, [follower, requests[0]?.id, !timeline]);
 
   const blank = timeline && !timeline.items.length && !timeline.queue.length && !letters.length && !cards.length;

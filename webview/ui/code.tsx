@@ -73,9 +73,11 @@ export function DiffView({ diff, preview = Infinity }: { diff: Diff; preview?: n
         ))}
       </pre>
       {shown !== lines && (
-        <Button kind="quiet" onClick={() => setWhole(true)}>
-          Show {lines.length - shown.length} more lines
-        </Button>
+        <div class="show-all">
+          <Button kind="quiet" onClick={() => setWhole(true)}>
+            Show {lines.length - shown.length} more lines
+          </Button>
+        </div>
       )}
     </figure>
   );

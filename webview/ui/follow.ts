@@ -21,7 +21,7 @@ export class Follower {
     scroller.onscroll = () => this.settle();
     // What the user unfolds opens below their finger, even at the end.
     scroller.onclick = ({ target }) => {
-      if (target instanceof Element && target.closest('.fold, .show-all')) this.following.value = false;
+      if (target instanceof Element && target.closest('.fold-line, .show-all')) this.following.value = false;
     };
     return () => observer.disconnect();
   }
@@ -32,10 +32,10 @@ export class Follower {
     this.settle();
   }
 
-  /** Shows a row that is too tall for the view from its start, unless the user is reading elsewhere. */
+  /** Shows a row from its start where the end would hide that, unless the user is reading elsewhere. */
   showStart(row: HTMLElement): void {
     const { scroller } = this;
-    if (!scroller || !this.following.peek() || row.offsetHeight <= scroller.clientHeight) return;
+    if (!scroller || !this.following.peek() || scroller.scrollHeight - row.offsetTop <= scroller.clientHeight) return;
     this.following.value = false;
     this.anchor = undefined;
     scroller.scrollTop = row.offsetTop - SLACK;
@@ -58,7 +58,7 @@ export class Follower {
       this.following.value = !movedUp && atEnd();
     }
     const top = (this.lastTop = scroller.scrollTop);
-    const rows = scroller.querySelectorAll<HTMLElement>(':scope > * > :is(.item, .requests)');
+    const rows = scroller.querySelectorAll<HTMLElement>(':scope > * > .item, .card');
     const row = [...rows].find(({ offsetTop, offsetHeight }) => offsetTop + offsetHeight > top);
     this.anchor = row && { row, top: row.offsetTop };
     this.nearTop.value = top < LOOK_AHEAD;

@@ -106,8 +106,11 @@ function Entry({ session, item: given, waiting, steps }: RowProps) {
       );
     case 'notice':
       return (
-        <div class={item.error ? 'item notice failure' : 'item notice'}>
-          <p class="plain">{text}</p>
+        <div class="item">
+          <p class={item.error ? 'note failure' : 'note notice'}>
+            {item.error && <Icon name="alert" />}
+            <span class="plain">{text}</span>
+          </p>
           {showAll}
         </div>
       );

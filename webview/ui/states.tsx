@@ -63,7 +63,7 @@ export function Ended({ session }: { session: Session }) {
         <p>{session.reason ?? 'Resume it to carry on where it stopped.'}</p>
         <Failure error={error} />
       </div>
-      <Button kind="primary" disabled={busy} onClick={resume}>
+      <Button kind="primary" disabled={busy || client.link.value.state !== 'online'} onClick={resume}>
         Resume
       </Button>
     </div>
