@@ -1,9 +1,8 @@
-import fs from 'node:fs';
-import { StringDecoder } from 'node:string_decoder';
-import { type IPty, spawn } from 'node-pty';
+import { spawn } from 'node-pty';
 import { batchLine, isBatchFile } from './batch';
 import { endTree, systemProgram } from './processes';
 import type { Screen } from './screen';
+import { readAll, type UnixPty, writerFor } from './unix';
 
 export interface Launch {
   file: string;
@@ -35,9 +34,7 @@ export function spawnPty({ file, args, cwd, env }: Launch, screen: Screen): Prog
   let stopping: Promise<void> | undefined;
 
   const program: NonNullable<Screen['program']> = {
-    write(data) {
-      if (running) pty.write(data);
-    },
+    write: WINDOWS ? (data) => running && pty.write(data) : writerFor(pty as UnixPty),
     resize({ cols, rows }) {
       try {
         pty.resize(cols, rows);
@@ -48,7 +45,7 @@ export function spawnPty({ file, args, cwd, env }: Launch, screen: Screen): Prog
   };
   screen.program = program;
   if (WINDOWS) pty.onData((data) => screen.write(data));
-  else readAll(pty as UnixPty, screen);
+  else readAll(pty as UnixPty, (data) => screen.write(data));
   const exited: Program['exited'] = new Promise((resolve) => {
     pty.onExit(({ exitCode, signal }) => {
       running = false;
@@ -74,27 +71,4 @@ export function spawnPty({ file, args, cwd, env }: Launch, screen: Screen): Prog
     exited,
     stop: () => (stopping ??= stop()),
   };
-}
-
-/** What node-pty's types leave out. */
-interface UnixPty extends IPty {
-  fd: number;
-  setEncoding(encoding: string): void;
-  on(event: 'end', listener: () => void): void;
-}
-
-/** Node takes a terminal's hang-up for the end of its output, while the kernel may hold more. This reads that too. */
-function readAll(pty: UnixPty, screen: Screen): void {
-  // One decoder for both parts, because a character may straddle them.
-  const decoder = new StringDecoder();
-  pty.setEncoding('latin1');
-  pty.onData((bytes) => screen.write(decoder.write(Buffer.from(bytes, 'latin1'))));
-  pty.on('end', () => {
-    const buffer = Buffer.alloc(4096);
-    try {
-      for (let length; (length = fs.readSync(pty.fd, buffer));) screen.write(decoder.write(buffer.subarray(0, length)));
-    } catch {
-      // Linux reports the real end as an error.
-    }
-  });
 }

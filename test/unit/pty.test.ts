@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -89,6 +90,23 @@ describe.skipIf(process.platform === 'win32')('a POSIX program', () => {
     expect(text()).toMatch(/interrupted$/);
     await expect.poll(() => stateOf(phone.viewer.terminal)).toEqual(stateOf(screen.emulator.terminal));
     expect(phone.viewer.received.length).toBeLessThan(1_000_000);
+  });
+
+  test('gets a paste whole that is far larger than the terminal takes at once', async () => {
+    const paste = '日本語 '.repeat(100_000);
+    const { program, text } = shell(`stty raw -echo; printf 'ready '; head -c ${Buffer.byteLength(paste)} | cksum`);
+    await expect.poll(text).toBe('ready');
+    for (const part of [paste.slice(0, 150_001), paste.slice(150_001)]) program.write(part);
+    await program.exited;
+    expect(text()).toBe(`ready ${execFileSync('cksum', { input: paste })}`.trim());
+  });
+
+  test('that asks without end and never reads is not kept every answer', async () => {
+    const ask = String.raw`yes "$(printf '\033]11;?\007')" | head -n 1000000`;
+    const { program, text } = shell(`stty raw -echo min 0 time 10; ${ask}; wc -c`);
+    await program.exited;
+    expect(Number(text())).toBeGreaterThan(0);
+    expect(Number(text())).toBeLessThan(9_000_000);
   });
 
   test('is hung up first, so that it can save its work', async () => {
