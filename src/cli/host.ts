@@ -11,7 +11,12 @@ const FOLLOW_EVERY = 200;
 type Start = Format & { port?: number };
 
 export async function start(options: Start): Promise<void> {
-  const { url } = await (await connect(options.port)).call('status', {});
+  const host = await connect(options.port);
+  const { url } = await host.call('status', {});
+  if (options.port && !url) {
+    const { problems } = await host.state();
+    throw new Problem(`The host runs, but not on port ${options.port}. ${problems.at(-1) ?? 'See `baton logs`.'}`);
+  }
   if (options.port && url && Number(new URL(url).port || 80) !== options.port) {
     const next = `To move it, which ends its sessions, run \`baton restart --port ${options.port}\`.`;
     throw new Problem(`The host already runs at ${url}. ${next}`);

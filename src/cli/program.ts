@@ -29,7 +29,7 @@ export async function runProgram(): Promise<void> {
     .description('Run coding agents, and carry them between desk and phone.')
     .version(BUILD.version, '-V, --version', 'print the version')
     .helpOption('-h, --help', 'show this help')
-    .helpCommand(false)
+    .helpCommand('help [command]', "show a command's help")
     .configureHelp({ subcommandTerm: (command) => `${command.name()} ${command.usage().replace(/\[options\] ?/, '')}` })
     .configureOutput({ outputError: (text, write) => write(plain(text).replace(/^error:/, 'baton:')) })
     .showHelpAfterError('Add --help to see how it is used.')
