@@ -1,0 +1,81 @@
+import os from 'node:os';
+import which from 'which';
+import { makeSandbox } from '../test/rig/sandbox';
+import { activation, cli, echo, flood, idle, load, medians } from './measures.mjs';
+import { baton, ttyd } from './products.mjs';
+import { capBuffers, KBIT, RTT } from './slow-link.mjs';
+
+const RUNS = Number(process.env.BENCH_RUNS ?? 3);
+
+/** Each figure has a label, a unit, and perhaps a goal. */
+const MEASURES = {
+  load: { run: load, kB: ['Phone cold load', 'kB', 60], ms: ['Phone cold load, slow link', 'ms'] },
+  flood: { run: flood, ms: ['Ctrl-C under a flood, slow link', 'ms', 250], MB: ['Peak memory under a flood', 'MB'] },
+  echo: { run: echo, p50: ['Keystroke echo, p50', 'ms', 1], p99: ['Keystroke echo, p99', 'ms'] },
+  idle: { run: idle, MB: ['Idle memory', 'MB', 58], started: ['Start to ready', 'ms'] },
+  cli: {
+    run: cli,
+    alone: true,
+    list: ['CLI call, beyond bare Node', 'ms', 40],
+    hook: ['Hook, beyond bare Node', 'ms', 40],
+  },
+  activation: { run: activation, alone: true, noServer: true, ms: ['Activation in VS Code', 'ms', 30] },
+};
+
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(MEASURES);
+if (!chosen.every((name) => Object.hasOwn(MEASURES, name)) || !(RUNS >= 1)) {
+  console.error(`The measures are ${Object.keys(MEASURES).join(', ')}. BENCH_RUNS is a number from 1.`);
+  process.exit(2);
+}
+
+capBuffers();
+const box = await makeSandbox({ agents: false });
+const peerPath = which.sync('ttyd', { nothrow: true });
+
+/** The medians of `RUNS` runs, each with a server of its own. */
+async function measure({ run, noServer }, product) {
+  const runs = [];
+  while (runs.length < RUNS) {
+    const cleanups = [];
+    try {
+      const start = performance.now();
+      const server = noServer ? undefined : await product.start();
+      if (server) cleanups.push(server.stop);
+      runs.push(await run({ box, server, started: performance.now() - start, defer: (step) => cleanups.push(step) }));
+    } finally {
+      while (cleanups.length) await cleanups.pop()();
+    }
+  }
+  return medians(runs);
+}
+
+const round = (value) => value.toFixed(value < 10 ? 2 : value < 100 ? 1 : 0);
+const row = ([label, ...cells]) =>
+  console.log((label.padEnd(32) + cells.map((c) => c.padStart(13)).join('')).trimEnd());
+
+console.log(`${os.availableParallelism()} cores of ${os.cpus()[0].model}, Node ${process.versions.node}.`);
+console.log(`Medians of ${RUNS} runs. The slow link has ${KBIT / 1000} Mbit/s and a round trip of ${RTT} ms.`);
+console.log(peerPath ? '' : 'Put ttyd on PATH to compare with it.\n');
+row(['', 'Baton', 'goal', '', ...(peerPath ? ['ttyd', 'Baton / ttyd'] : [])]);
+try {
+  // The first start ever copies the code and makes the keys.
+  await (await baton(box).start()).stop();
+  for (const name of chosen) {
+    const spec = MEASURES[name];
+    try {
+      const ours = await measure(spec, baton(box));
+      const theirs = peerPath && !spec.alone && (await measure(spec, ttyd(box, peerPath)));
+      for (const [key, value] of Object.entries(ours)) {
+        const [label, unit, goal] = spec[key];
+        const verdict = goal ? [`${goal} ${unit}`, value <= goal ? 'met' : 'MISSED'] : ['', ''];
+        const peer = theirs ? [`${round(theirs[key])} ${unit}`, round(value / theirs[key])] : [];
+        row([label, `${round(value)} ${unit}`, ...verdict, ...peer]);
+      }
+    } catch (error) {
+      console.error(`Could not measure ${name}: ${error.message}`);
+      process.exitCode = 1;
+    }
+  }
+} finally {
+  await box.close();
+}
