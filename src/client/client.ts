@@ -26,6 +26,8 @@ interface Caller {
   reject(error: Error): void;
 }
 
+const laneOf = (message: ToHost) => ('bytes' in message ? 'uploads' : '');
+
 /** The host as every surface sees it: live state that survives reconnects, commands and terminals. */
 export class Client {
   private readonly overviewReplica = new Replica(reduceOverview);
@@ -111,10 +113,11 @@ export class Client {
   private request(command: Command, args: unknown, mayWait: boolean): Promise<unknown> {
     return new Promise((resolve, reject) => {
       const id = this.nextId++;
-      const message: ToHost = { t: 'call', id, command, args };
+      const { bytes, ...others } = args as { bytes?: Uint8Array };
+      const message: ToHost = { t: 'call', id, command, args: others, ...(bytes && { bytes }) };
       this.callers.set(id, { resolve, reject });
       if (mayWait && this.early) this.early.push(message);
-      else if (!this.connection.send(message)) this.settle(id)?.reject(this.offline());
+      else if (!this.connection.send(message, laneOf(message))) this.settle(id)?.reject(this.offline());
     });
   }
 
@@ -128,7 +131,7 @@ export class Client {
     for (const terminal of this.terminals.values()) terminal.attach();
     this.announce();
     this.outbox.resend();
-    for (const message of early) connection.send(message);
+    for (const message of early) connection.send(message, laneOf(message));
   }
 
   private announce(): void {

@@ -35,7 +35,7 @@ export interface Services {
 }
 
 /** Their results can be large, so each travels in a lane of its own. */
-const READS = new Set<string>(['page', 'item', 'screen', 'transcript'] satisfies Command[]);
+const READS = new Set<string>(['page', 'item', 'screen', 'transcript', 'files', 'folders'] satisfies Command[]);
 
 const count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 const message = <T extends string, E extends v.ObjectEntries>(t: T, entries: E) =>
@@ -44,7 +44,7 @@ const message = <T extends string, E extends v.ObjectEntries>(t: T, entries: E) 
 const Message = v.variant('t', [
   message('hello', { protocol: count }),
   message('ping', {}),
-  message('call', { id: count, command: v.string(), args: v.unknown() }),
+  message('call', { id: count, command: v.string(), args: v.unknown(), bytes: v.optional(v.unknown()) }),
   message('subscribe', { topic: v.string(), from: v.optional(v.object({ epoch: v.string(), seq: count })) }),
   message('unsubscribe', { topic: v.string() }),
   message('attach', { stream: count, session: v.string(), size: v.fallback(v.optional(size), undefined) }),
@@ -129,9 +129,9 @@ export class Connection {
       );
   }
 
-  private async call({ id, command, args }: Extract<Message, { t: 'call' }>): Promise<void> {
+  private async call({ id, command, args, bytes }: Extract<Message, { t: 'call' }>): Promise<void> {
     try {
-      const value = await this.run(command, args);
+      const value = await this.run(command, bytes ? { ...(args as object), bytes } : args);
       this.channel.send({ t: 'result', id, value }, READS.has(command) ? `read ${id}` : '');
     } catch (error) {
       if (!(error instanceof Problem)) this.services.log(`${command} failed: ${(error as Error).stack}`);

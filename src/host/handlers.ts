@@ -8,6 +8,9 @@ import type { Sessions } from '../sessions/sessions';
 import { getSetting, readConfig, setSetting } from '../system/config';
 import { loginEnv } from '../system/environment';
 import type { Paths } from '../system/paths';
+import { findFiles } from '../workspace/files';
+import { listFolders } from '../workspace/folders';
+import { cancelUpload, receiveUpload } from '../workspace/uploads';
 import type { Caller } from './connection';
 
 export type Handlers = { [C in Command]: (args: Args<C>, caller: Caller) => Result<C> | Promise<Result<C>> };
@@ -54,6 +57,11 @@ export function handlersFor({ paths, location, sessions, bridge, close }: Parts)
       const [config, env] = [readConfig(paths.config), loginEnv()];
       return { agents: await Promise.all(CATALOG.map((entry) => diagnose(entry, config, env))) };
     },
+
+    upload: (piece) => receiveUpload(sessions.get(piece.session).record.folder, piece),
+    cancelUpload: ({ session, id }) => cancelUpload(sessions.get(session).record.folder, id),
+    files: ({ session, query }) => findFiles(sessions.get(session).record.value.cwd, query),
+    folders: ({ path }) => listFolders(path),
 
     routes: () => bridge.routes(),
     pair: (args) => bridge.pair(args),

@@ -15,6 +15,7 @@ import { readConfig } from '../system/config';
 import { readText, writeAtomic } from '../system/files';
 import { fileLog } from '../system/log';
 import { pathsIn, type Paths } from '../system/paths';
+import { dropUnfinishedUploads } from '../workspace/uploads';
 import { Connection, type Services } from './connection';
 import { handlersFor } from './handlers';
 
@@ -93,6 +94,7 @@ async function serve(paths: Paths, listener: Listener, { location, port }: HostO
   });
 
   log(`Baton ${BUILD.version} started as process ${process.pid}, in the ${location}.`);
+  attempt(() => overview.state.sessions.forEach(({ id }) => dropUnfinishedUploads(sessions.get(id).record.folder)));
   attempt(() => {
     pruneApps(paths);
     const schema = readText(join(__dirname, 'config.schema.json'));

@@ -8,6 +8,7 @@ const CHUNK = 1;
 const LAST_CHUNK = 2;
 const CREDIT = 3;
 const HEADER = 5;
+const NEWLINE = 10;
 
 /** A message up to this size never waits for credit. */
 const SMALL = 2048;
@@ -24,7 +25,11 @@ const decoder = new TextDecoder();
 interface Transfer {
   id: number;
   rest: Uint8Array;
+  /** A piece of a file, which gives way to every other message. */
+  file: boolean;
 }
+
+const rank = ({ rest, file }: Transfer) => rest.length + (file ? MAX_MESSAGE : 0);
 
 /**
  * Messages over a duplex, with small ones first. Messages in one lane keep their order. A large one travels
@@ -67,7 +72,7 @@ export class Channel<In, Out extends object> {
     }
     const queue = this.lanes.get(lane);
     if (!queue && frame.length <= SMALL) return this.write(frame);
-    const transfer = { id: this.nextTransfer++, rest: frame.subarray(1) };
+    const transfer = { id: this.nextTransfer++, rest: frame.subarray(1), file: 'bytes' in message };
     if (queue) queue.push(transfer);
     else this.lanes.set(lane, [transfer]);
     this.waiting += transfer.rest.length;
@@ -87,7 +92,7 @@ export class Channel<In, Out extends object> {
       let next: { lane: string; queue: Transfer[]; head: Transfer } | undefined;
       for (const [lane, queue] of this.lanes) {
         const [head] = queue;
-        if (head && (!next || head.rest.length < next.head.rest.length)) next = { lane, queue, head };
+        if (head && (!next || rank(head) < rank(next.head))) next = { lane, queue, head };
       }
       if (!next || (this.inFlight >= this.window && next.head.rest.length > SMALL)) return;
       const { lane, queue, head } = next;
@@ -132,12 +137,17 @@ export class Channel<In, Out extends object> {
   }
 }
 
-/** JSON, with terminal `data` after a newline, where its escape characters need no quoting. */
-function encode({ data, ...fields }: { data?: unknown }): Uint8Array {
+/** JSON, with terminal `data` after a newline, where its escape characters need no quoting, or raw `bytes` after a zero. */
+function encode({ data, bytes, ...fields }: { data?: unknown; bytes?: unknown }): Uint8Array {
+  if (bytes instanceof Uint8Array) return join([encoder.encode(`\0${JSON.stringify(fields)}\0`), bytes]);
   return encoder.encode(`\0${JSON.stringify(fields)}${typeof data === 'string' ? `\n${data}` : ''}`);
 }
 
 function decode(bytes: Uint8Array): unknown {
+  const zero = bytes.indexOf(0);
+  if (zero >= 0 && bytes.lastIndexOf(NEWLINE, zero) < 0) {
+    return { ...JSON.parse(decoder.decode(bytes.subarray(0, zero))), bytes: bytes.subarray(zero + 1) };
+  }
   const text = decoder.decode(bytes);
   const end = text.indexOf('\n');
   return end < 0 ? JSON.parse(text) : { ...JSON.parse(text.slice(0, end)), data: text.slice(end + 1) };

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import type { Build } from './build';
-import { MAX_COLS, MAX_NAME, MAX_PROMPT, MAX_ROWS } from './limits';
+import { MAX_COLS, MAX_NAME, MAX_PROMPT, MAX_ROWS, MAX_UPLOAD, UPLOAD_TOO_LARGE } from './limits';
 import type { Route } from './overview';
 import type { Item, Page } from './timeline';
 
@@ -19,6 +19,7 @@ const text = v.pipe(
 );
 const cells = (max: number) => v.pipe(v.number(), v.integer(), v.minValue(2), v.maxValue(max));
 export const size = v.object({ cols: cells(MAX_COLS), rows: cells(MAX_ROWS) });
+const byteCount = v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(MAX_UPLOAD, UPLOAD_TOO_LARGE));
 const route = v.picklist(['loopback', 'url', 'lan'], 'The routes are loopback, url and lan.');
 const env = v.record(v.string(), v.string());
 const launch = { id, agent: id, cwd: short, name: v.optional(name), size: v.optional(size) };
@@ -70,6 +71,22 @@ export const COMMANDS = {
   transcript: command(OWNER, { path: short, before: v.optional(short) }),
   doctor: command(USER, {}),
 
+  /** One piece of a file. It is kept only if it starts where the last one ended, so a repeat does nothing. */
+  upload: command(USER, {
+    session: id,
+    id,
+    name: short,
+    size: byteCount,
+    offset: byteCount,
+    bytes: v.instance<new () => Uint8Array>(Uint8Array),
+  }),
+  /** Forgets an upload that is not finished. */
+  cancelUpload: command(USER, { session: id, id }),
+  /** The best matches in the session's folder, as relative paths. A folder's ends with a slash. */
+  files: command(USER, { session: id, query: short }),
+  /** The folders in `path`, or in the home folder. */
+  folders: command(USER, { path: v.optional(short) }),
+
   routes: command(OWNER, {}),
   /** Opens `route`, or else the one in use, and makes a pairing link that lands in `session`. */
   pair: command(OWNER, { route: v.optional(route), url: v.optional(short), session: v.optional(id) }),
@@ -102,6 +119,10 @@ interface Results {
   screen: string;
   transcript: Page;
   doctor: { agents: Diagnosis[] };
+  /** `file` comes once all of it is there. */
+  upload: { received: number; file?: Upload };
+  files: string[];
+  folders: Folders;
   routes: RouteInfo[];
   pair: Pairing;
   status: { pid: number; url: string | null; build: Build; location: 'background' | 'window'; live: number };
@@ -117,6 +138,23 @@ export interface Diagnosis {
   path: string | null;
   /** The cause and the next step. */
   error?: string;
+}
+
+export interface Upload {
+  id: string;
+  name: string;
+  /** Starts with `image/` only if the file's first bytes are those of a PNG, JPEG, GIF or WebP. */
+  mime: string;
+  size: number;
+}
+
+export interface Folders {
+  path: string;
+  /** Null at the root. */
+  parent: string | null;
+  folders: { name: string; path: string; repository: boolean }[];
+  /** There were too many to list them all. */
+  more: boolean;
 }
 
 export interface RouteInfo {

@@ -2,6 +2,9 @@
 export const MAX_PROMPT = 200_000;
 export const MAX_QUEUED_PROMPTS = 100;
 export const MAX_NAME = 60;
+/** Bytes in one uploaded file. */
+export const MAX_UPLOAD = 25 * 1024 * 1024;
+export const UPLOAD_TOO_LARGE = 'A file can have at most 25 MB. Send a smaller one, or put it in the project.';
 /** Bytes in one frame on any transport. Larger messages travel in chunks. */
 export const MAX_FRAME = 256 * 1024;
 /** Bytes in one message, and in all that one connection may have waiting in either direction. */

@@ -13,7 +13,8 @@ export interface Position {
 export type ToHost =
   | { t: 'hello'; protocol: number; build: Build }
   | { t: 'ping' }
-  | { t: 'call'; id: number; command: string; args: unknown }
+  /** The argument `bytes` travels beside the others, since JSON cannot hold it. */
+  | { t: 'call'; id: number; command: string; args: unknown; bytes?: Uint8Array }
   | { t: 'subscribe'; topic: string; from?: Position }
   | { t: 'unsubscribe'; topic: string }
   /** A viewer that names a size offers it. It is used while no other viewer has sent a key. */
