@@ -1,6 +1,7 @@
 import { Problem } from '../protocol/errors';
 import { cut } from '../protocol/text';
 import type { Item, Page } from '../protocol/timeline';
+import { watchFile } from '../system/watch';
 import type { History } from './adapter';
 import { DAMAGED, linesBefore, linesFrom, type Line } from './lines';
 
@@ -26,6 +27,7 @@ export function clip(item: Item): Item {
   if (tool?.input) tool.input = within(tool.input, CLIP.folded);
   if (tool?.output) tool.output = within(tool.output, CLIP.folded);
   if (tool?.diff) tool.diff = { ...tool.diff, patch: within(tool.diff.patch, CLIP.diff) };
+  if (item.images) item = { ...item, images: item.images.map(({ mime }) => ({ mime })) };
   // A copy, since a slice would keep the whole of a long string alive.
   return clipped ? structuredClone({ ...item, text, clipped, ...(tool && { tool }) }) : item;
 }
@@ -66,6 +68,11 @@ export class Transcript<T extends Translator = Translator> implements History {
       if (!found || !isRunning(found)) break;
     }
     return found;
+  }
+
+  watch(put: (item: Item) => void): { page: Page; stop(): void } {
+    const { page, more } = this.follow();
+    return { page, stop: watchFile(this.path, () => more().forEach(put)) };
   }
 
   /** The newest page, and `more`, which gives the items of all that has been written since. */

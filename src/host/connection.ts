@@ -34,8 +34,18 @@ export interface Services {
   log: Log;
 }
 
+const MAX_SUBSCRIPTIONS = 500;
+
 /** Their results can be large, so each travels in a lane of its own. */
-const READS = new Set<string>(['page', 'item', 'screen', 'transcript', 'files', 'folders'] satisfies Command[]);
+const READS = new Set<string>([
+  'page',
+  'item',
+  'screen',
+  'transcript',
+  'history',
+  'files',
+  'folders',
+] satisfies Command[]);
 
 const count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 const message = <T extends string, E extends v.ObjectEntries>(t: T, entries: E) =>
@@ -121,12 +131,16 @@ export class Connection {
     if (received.t === 'unsubscribe') return;
     const { overview, sessions } = this.services;
     // Results share the overview's lane, so a command's effect is there before its result.
-    const [topic, lane] = name === OVERVIEW ? [overview, ''] : [sessions.find(name)?.timeline.topic, name];
-    if (topic)
-      this.subscriptions.set(
-        name,
-        topic.subscribe((sent) => this.channel.send(sent, lane), received.from),
-      );
+    const send = (sent: ToClient) => this.channel.send(sent, name === OVERVIEW ? '' : name);
+    if (name === OVERVIEW) return void this.subscriptions.set(name, overview.subscribe(send, received.from));
+    if (this.subscriptions.size >= MAX_SUBSCRIPTIONS) throw new Error('Too many timelines are subscribed.');
+    const ended = new AbortController();
+    this.subscriptions.set(name, () => ended.abort());
+    void sessions.follow(name).then(({ timeline, release }) => {
+      if (ended.signal.aborted) return release?.();
+      const unsubscribe = timeline.topic.subscribe(send, received.from);
+      ended.signal.addEventListener('abort', () => (unsubscribe(), release?.()));
+    });
   }
 
   private async call({ id, command, args, bytes }: Extract<Message, { t: 'call' }>): Promise<void> {

@@ -1,12 +1,9 @@
-import { statSync } from 'node:fs';
-import { agentEntry, CATALOG, diagnose } from '../agents/catalog';
 import type { Bridge } from '../bridge/bridge';
 import { BUILD } from '../protocol/build';
 import type { Args, Command, Result } from '../protocol/commands';
-import { Problem } from '../protocol/errors';
+import { realFolder } from '../sessions/projects';
 import type { Sessions } from '../sessions/sessions';
 import { getSetting, readConfig, setSetting } from '../system/config';
-import { loginEnv } from '../system/environment';
 import type { Paths } from '../system/paths';
 import { findFiles } from '../workspace/files';
 import { listFolders } from '../workspace/folders';
@@ -20,24 +17,31 @@ interface Parts {
   location: Result<'status'>['location'];
   sessions: Sessions;
   bridge: Bridge;
+  /** Takes in a change to the config. */
+  reconfigure(): void;
   close(): void;
 }
 
 /** Hands each command to the part that owns it. */
-export function handlersFor({ paths, location, sessions, bridge, close }: Parts): Handlers {
+export function handlersFor({ paths, location, sessions, bridge, reconfigure, close }: Parts): Handlers {
   return {
-    start: (args) => sessions.start(args),
-    run: (args) => sessions.start(args, args),
-    prompt: ({ id, session, text }, caller) => sessions.get(session).queue.add(id, text, caller.name),
+    start: (args, caller) => sessions.starts.start(args, caller.name),
+    run: (args, caller) => sessions.starts.start(args, caller.name, args),
+    continue: (args, { role }) => sessions.starts.continue({ ...args, env: role === 'owner' ? args.env : undefined }),
+    setUp: (args) => sessions.starts.setUp(args),
+    prompt: (args, caller) => sessions.get(args.session).queue.add(args, caller.name),
 
     answer: (args, caller) => sessions.find(args.session)?.answer(args, caller.name) ?? 'too-late',
     interrupt: ({ session, turn }) => sessions.find(session)?.interrupt(turn),
     stop: ({ session, launch }) => sessions.find(session)?.stop(launch),
     restart: ({ session, launch }) => sessions.get(session).restart(launch),
-    rerun: ({ session, launch, env }) => sessions.get(session).restart(launch, env),
+    rerun: ({ session, launch, env }) => sessions.get(session).restart(launch, { env }),
+    handOver: ({ session, launch, to }) => sessions.get(session).handOver(launch, to),
+    sendNow: ({ session, prompt }) => sessions.get(session).queue.sendNow(prompt),
     cancelPrompt: ({ session, prompt }) => sessions.get(session).queue.cancel(prompt),
 
     resumeQueue: ({ session }) => sessions.get(session).queue.setPaused(false),
+    configure: ({ session, setting, value }) => sessions.get(session).configure(setting, value),
     rename: ({ session, name }) => sessions.rename(session, name),
     archive: ({ session, archived }) => sessions.archive(session, archived),
     remove: ({ session }) => sessions.remove(session),
@@ -45,18 +49,13 @@ export function handlersFor({ paths, location, sessions, bridge, close }: Parts)
     removeProject: ({ path }) => sessions.projects.remove(path),
     presence: (presence, caller) => sessions.setPresence(caller, presence),
 
-    page: ({ session, before }) => sessions.get(session).timeline.page(before),
-    item: ({ session, cursor, item }) => sessions.get(session).timeline.item(cursor, item),
-    screen: async ({ session }) => (await sessions.get(session).screen()).text(),
-    async transcript({ path, before }) {
-      if (!statSync(path, { throwIfNoEntry: false })?.isFile()) throw new Problem(`There is no file ${path}.`);
-      const history = (await agentEntry('claude').load()).history?.({ id: '', path });
-      return history?.page(before) ?? { items: [], older: false };
-    },
-    async doctor() {
-      const [config, env] = [readConfig(paths.config), loginEnv()];
-      return { agents: await Promise.all(CATALOG.map((entry) => diagnose(entry, config, env))) };
-    },
+    page: async ({ session, before }) => (await sessions.timeline(session)).page(before),
+    item: async ({ session, cursor, item }) => (await sessions.timeline(session)).item(cursor, item),
+    screen: async ({ session }) => (await sessions.get(session).runner.screen()).text(),
+    transcript: ({ path, before }) => sessions.histories.file(path, before),
+    history: (args) => sessions.histories.list(args),
+    settings: (args) => sessions.agents.settings({ ...args, cwd: realFolder(args.cwd) }),
+    doctor: async (args) => ({ agents: await sessions.agents.diagnose(args) }),
 
     upload: (piece) => receiveUpload(sessions.get(piece.session).record.folder, piece),
     cancelUpload: ({ session, id }) => cancelUpload(sessions.get(session).record.folder, id),
@@ -70,6 +69,7 @@ export function handlersFor({ paths, location, sessions, bridge, close }: Parts)
     status: () => ({ pid: process.pid, url: bridge.url, build: BUILD, location, live: sessions.live }),
     config({ key, value }) {
       if (key && value !== undefined) setSetting(paths.config, key, value);
+      reconfigure();
       return getSetting(readConfig(paths.config), key);
     },
     shutdown({ ifIdle }) {

@@ -1,6 +1,6 @@
 import { hostname } from 'node:os';
 import { join } from 'node:path';
-import { CATALOG } from '../agents/catalog';
+import { Agents } from '../agents/agents';
 import { startBridge } from '../bridge/bridge';
 import { pruneApps } from '../local/app';
 import type { Host, HostOptions } from '../local/launch';
@@ -16,6 +16,7 @@ import { readText, writeAtomic } from '../system/files';
 import { fileLog } from '../system/log';
 import { pathsIn, type Paths } from '../system/paths';
 import { dropUnfinishedUploads } from '../workspace/uploads';
+import { watchFile } from '../system/watch';
 import { Connection, type Services } from './connection';
 import { handlersFor } from './handlers';
 
@@ -35,9 +36,13 @@ export async function startHost(options: HostOptions): Promise<Host | undefined>
 
 async function serve(paths: Paths, listener: Listener, { location, port }: HostOptions): Promise<Host> {
   const log = fileLog(paths.log);
-  const agents = CATALOG.map(({ id, label, description, chat }) => ({ id, label, description, chat }));
+  const agents = new Agents(paths.config);
   const empty = { projects: [], sessions: [], devices: [], sharing: null, problems: [] };
-  const overview = new Topic(OVERVIEW, { machine: hostname(), agents, ...empty } as Overview, reduceOverview);
+  const overview = new Topic(
+    OVERVIEW,
+    { machine: hostname(), agents: agents.list(), ...empty } as Overview,
+    reduceOverview,
+  );
   const problem = (error: unknown) => {
     const message = messageOf(error);
     const { problems } = overview.state;
@@ -53,8 +58,11 @@ async function serve(paths: Paths, listener: Listener, { location, port }: HostO
     }
   };
 
-  const sessions = new Sessions(overview, { paths, log, problem });
-  await sessions.load();
+  const reconfigure = () => attempt(() => overview.dispatch({ type: 'set', values: { agents: agents.refresh() } }));
+  const unwatch = watchFile(paths.config, reconfigure);
+  reconfigure();
+  const sessions = new Sessions(overview, { paths, agents, log, problem });
+  sessions.load();
   const bridge = await startBridge({
     paths,
     log,
@@ -76,6 +84,7 @@ async function serve(paths: Paths, listener: Listener, { location, port }: HostO
       .then(() => bridge.close())
       .finally(() => {
         log('The host stopped.');
+        unwatch();
         listener.close();
         ended();
       }));
@@ -83,7 +92,7 @@ async function serve(paths: Paths, listener: Listener, { location, port }: HostO
     overview,
     sessions,
     log,
-    handlers: handlersFor({ paths, location, sessions, bridge, close }),
+    handlers: handlersFor({ paths, location, sessions, bridge, reconfigure, close }),
   };
   listener.serve((duplex, token, owner) => {
     const session = owner ? undefined : sessions.withToken(token);

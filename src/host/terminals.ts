@@ -29,7 +29,7 @@ export class Terminals {
     const lane = `terminal ${stream}`;
     const attached = this.sessions
       .find(message.session)
-      ?.screen()
+      ?.runner.screen()
       .then((screen) =>
         screen.attach({
           local: this.local,

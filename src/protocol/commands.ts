@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import type { Build } from './build';
 import { MAX_COLS, MAX_NAME, MAX_PROMPT, MAX_ROWS, MAX_UPLOAD, UPLOAD_TOO_LARGE } from './limits';
-import type { Route } from './overview';
+import type { PastConversation, Route, Setting } from './overview';
 import type { Item, Page } from './timeline';
 
 /** `owner`: the editor and the CLI. `device`: a paired phone. `session`: an agent's hooks, for one launch. */
@@ -22,7 +22,22 @@ export const size = v.object({ cols: cells(MAX_COLS), rows: cells(MAX_ROWS) });
 const byteCount = v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(MAX_UPLOAD, UPLOAD_TOO_LARGE));
 const route = v.picklist(['loopback', 'url', 'lan'], 'The routes are loopback, url and lan.');
 const env = v.record(v.string(), v.string());
-const launch = { id, agent: id, cwd: short, name: v.optional(name), size: v.optional(size) };
+/** It may become an argument of the agent's, so it cannot look like a flag. */
+const value = v.pipe(short, v.regex(/^[^-\p{Cc}]\P{Cc}*$/u, 'A value cannot be empty or start with a dash.'));
+const launch = {
+  id,
+  agent: id,
+  cwd: short,
+  name: v.optional(name),
+  size: v.optional(size),
+  /** By the id of a `Setting`. */
+  settings: v.optional(v.record(id, value)),
+  profile: v.optional(short),
+  /** The first prompt. */
+  prompt: v.optional(text),
+  /** A server of the agent's that the user runs on this machine. The password is never stored. */
+  join: v.optional(v.object({ url: short, password: v.optional(short) })),
+};
 
 const command = <E extends v.ObjectEntries>(roles: Role[], entries: E) => ({ roles, schema: v.object(entries) });
 
@@ -32,7 +47,21 @@ export const COMMANDS = {
   start: command(USER, launch),
   /** `start` for a caller's own shell: any folder, its arguments and its environment. */
   run: command(OWNER, { ...launch, args: v.array(v.string()), env }),
-  prompt: command(USER, { id, session: id, text }),
+  /**
+   * Takes up a past conversation, and gives the session that has it. One that runs outside Baton is joined where the
+   * agent allows that, and else forked. Only the owner may pass `env`.
+   */
+  continue: command(USER, { id, conversation: id, size: v.optional(size), env: v.optional(env) }),
+  /** Runs the maker's own command in a terminal session. */
+  setUp: command(USER, { id, agent: id, task: v.picklist(['install', 'signIn']), size: v.optional(size) }),
+  prompt: command(USER, {
+    id,
+    session: id,
+    text,
+    at: v.optional(v.pipe(v.number(), v.safeInteger())),
+    /** The ids of uploads. */
+    files: v.optional(v.pipe(v.array(id), v.maxLength(20, 'A message can have at most 20 files.'))),
+  }),
 
   // Targeted: each names its request, turn or launch, and does nothing once that is over.
   answer: command(USER, {
@@ -51,9 +80,13 @@ export const COMMANDS = {
   restart: command(USER, { session: id, launch: id }),
   /** `restart` with the environment of the caller's own shell. */
   rerun: command(OWNER, { session: id, launch: id, env }),
+  handOver: command(USER, { session: id, launch: id, to: v.picklist(['chat', 'terminal']) }),
+  /** Puts a queued prompt first, whatever its time, and steers the running turn with it where the agent can. */
+  sendNow: command(USER, { session: id, prompt: id }),
   cancelPrompt: command(USER, { session: id, prompt: id }),
 
   resumeQueue: command(USER, { session: id }),
+  configure: command(USER, { session: id, setting: id, value }),
   rename: command(USER, { session: id, name }),
   /** Archiving stops the session and puts it out of sight. */
   archive: command(USER, { session: id, archived: v.boolean() }),
@@ -64,12 +97,23 @@ export const COMMANDS = {
   /** Whether the user is at this client, and the sessions whose chat or terminal it shows. */
   presence: command(USER, { active: v.boolean(), chats: v.array(id), terminals: v.array(id) }),
 
+  // For these two reads and for `subscribe`, a past conversation's id serves as `session`.
   page: command(USER, { session: id, before: short }),
   item: command(USER, { session: id, item: short, cursor: short }),
   screen: command(USER, { session: id }),
-  /** A page of a Claude Code transcript that belongs to no session. */
+  /** A page of any agent's transcript file. */
   transcript: command(OWNER, { path: short, before: v.optional(short) }),
-  doctor: command(USER, {}),
+  /** Newest first. `text` is looked for in titles and in what was said. */
+  history: command(USER, {
+    text: v.optional(short),
+    id: v.optional(id),
+    cwd: v.optional(short),
+    limit: v.optional(v.pipe(v.number(), v.integer(), v.minValue(1))),
+  }),
+  /** What can be chosen when an agent starts. It may take a moment, since some agents have to be asked. */
+  settings: command(USER, { agent: id, cwd: short, profile: v.optional(short) }),
+  /** With `quick`, it only looks for the executables, and runs none. */
+  doctor: command(USER, { agent: v.optional(id), quick: v.optional(v.boolean()) }),
 
   /** One piece of a file. It is kept only if it starts where the last one ended, so a repeat does nothing. */
   upload: command(USER, {
@@ -94,7 +138,7 @@ export const COMMANDS = {
   /** A device's id, or `all`. */
   revoke: command(USER, { device: id }),
   status: command(OWNER, {}),
-  /** With `value`, sets the dotted `key`; null restores its default. */
+  /** With `value`, sets the dotted `key`; null restores its default. Environment values never come back. */
   config: command(OWNER, { key: v.optional(short), value: v.optional(v.unknown()) }),
   /** With `ifIdle`, only when no session is live. */
   shutdown: command(OWNER, { ifIdle: v.optional(v.boolean()) }),
@@ -113,6 +157,11 @@ export type Presence = Args<'presence'>;
 interface Results {
   start: { id: string };
   run: { id: string };
+  continue: { id: string };
+  setUp: { id: string };
+  /** `problems` names the agents whose store could not be read. */
+  history: { conversations: PastConversation[]; problems: string[] };
+  settings: Setting[];
   answer: 'delivered' | 'too-late';
   page: Page;
   item: Item;
@@ -138,6 +187,9 @@ export interface Diagnosis {
   path: string | null;
   /** The cause and the next step. */
   error?: string;
+  /** What the agent's own check says, where it has one. */
+  summary?: string;
+  signedIn?: boolean;
 }
 
 export interface Upload {

@@ -27,6 +27,57 @@ export interface Session {
   /** A turn finished, or the agent failed, while nobody was looking. */
   unread: boolean;
   archived: boolean;
+  /** The agent's own id of the conversation, as the history lists it. */
+  conversation: string | null;
+  /** The permission or plan mode, for a badge by the title. */
+  mode: string | null;
+  /** What cut the last turn short, where carrying on later makes sense. The chat offers "Continue". */
+  halted: Halt | null;
+  can: Abilities;
+}
+
+export interface Halt {
+  cause: 'limit' | 'sleep';
+  /** When the limit is lifted, if the agent said so. */
+  resetsAt: number | null;
+}
+
+/** What a session's agent can honour now. A client shows no control for the rest. */
+export interface Abilities {
+  /** False while only a terminal takes prompts: after a hand-over, or for an agent that runs outside Baton. */
+  prompt: boolean;
+  /** The session's terminal shows the agent's own UI. */
+  terminal: boolean;
+  /** The conversation is in the chat or in the terminal, and `handOver` moves it. */
+  handover: boolean;
+  images: boolean;
+  /** `sendNow` reaches the agent in the middle of a turn. */
+  steer: boolean;
+  /** It runs outside Baton, which only follows it. `continue` takes the conversation up here. */
+  outside: boolean;
+}
+
+/** A choice that holds for one session and leaves the user's saved defaults alone. */
+export interface Setting {
+  /** `model`, `effort`, `mode`, `plan` (`on` or `off`), or one of the agent's own. */
+  id: string;
+  label: string;
+  /** Null stands for the agent's default. */
+  value: string | null;
+  choices: { value: string; label: string }[];
+  /** A value that is not among the choices will do too. */
+  open?: boolean;
+}
+
+/** A conversation in an agent's own store, wherever it was started. */
+export interface PastConversation {
+  id: string;
+  agent: string;
+  cwd: string;
+  title: string;
+  updatedAt: number;
+  /** An agent is working in it now, in Baton or outside. */
+  running: boolean;
 }
 
 /** Something that the agent waits for. A `dialog` can be answered only in the terminal. */
@@ -79,6 +130,16 @@ export interface Agent {
   description: string;
   /** Whether it has a conversation, and turns that can be interrupted. A shell has only its terminal. */
   chat: boolean;
+  /** False for one that the user must first switch on, after reading its `notice`. */
+  enabled: boolean;
+  notice?: string;
+  /** The maker's own commands that `setUp` runs, to show first. */
+  install?: string;
+  signIn?: string;
+  /** The names of the user's profiles for it. */
+  profiles: string[];
+  /** It can `join` a server that the user runs. */
+  joins: boolean;
 }
 
 export interface Project {

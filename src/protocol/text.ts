@@ -24,3 +24,6 @@ export function oneLine(text: string, max = 120): string {
     .trim();
   return line.length > max ? `${cut(line, max - 1)}…` : line;
 }
+
+/** Without white space, for comparing text that a terminal or an agent has wrapped or trimmed. */
+export const squeeze = (text: string): string => text.replace(/\s+/g, '');

@@ -1,5 +1,5 @@
 import { TIMELINE_ITEMS } from './limits';
-import type { Diff } from './overview';
+import type { Diff, Setting } from './overview';
 
 export interface Item {
   /** Derived from the agent's own id, so the live item and the one in history are the same. */
@@ -20,6 +20,8 @@ export interface Item {
   /** On `notice`. */
   error?: boolean;
   tool?: Tool;
+  /** Of a prompt or a tool's result. `data` is base64, and comes only with the `item` read. */
+  images?: { mime: string; data?: string }[];
 }
 
 export interface Tool {
@@ -38,6 +40,10 @@ export interface Prompt {
   by: string;
   /** `unconfirmed`: it may or may not have reached the agent, so only the user sends it again. */
   state: 'queued' | 'sending' | 'unconfirmed';
+  /** It waits until this time, in epoch milliseconds. */
+  at?: number;
+  /** Uploads that go with it. */
+  files?: { id: string; name: string; mime: string }[];
 }
 
 /** Items, oldest first. With `older`, read on before the first one's cursor. */
@@ -46,7 +52,30 @@ export interface Page {
   older: boolean;
 }
 
-export interface Timeline extends Page {
+/** What the agent reports beside the conversation. */
+export interface Details {
+  /** Those that `configure` can change. */
+  settings: Setting[];
+  /** Slash commands, named without the slash. */
+  commands: { name: string; description: string }[];
+  todos: { text: string; state: 'pending' | 'active' | 'done' }[];
+  usage: Usage;
+  /** The maker's own remote control, where it was asked for. Its `url` is null if no link came. */
+  remote: { url: string | null } | null;
+}
+
+/** Only what the agent reports is there. */
+export interface Usage {
+  inputTokens?: number;
+  outputTokens?: number;
+  /** In percent. */
+  contextLeft?: number;
+  /** In US dollars. */
+  cost?: number;
+  limits?: { label: string; usedPercent: number; resetsAt: number | null }[];
+}
+
+export interface Timeline extends Page, Details {
   /** Changes when the session moves to another conversation. */
   conversation: string | null;
   queue: Prompt[];
@@ -61,7 +90,15 @@ export type TimelineAction =
   | { type: 'append'; id: string; text: string }
   | { type: 'drop'; id: string };
 
-export const EMPTY_TIMELINE: Timeline = { conversation: null, items: [], older: false, queue: [], paused: false };
+export const NO_DETAILS: Details = { settings: [], commands: [], todos: [], usage: {}, remote: null };
+export const EMPTY_TIMELINE: Timeline = {
+  ...NO_DETAILS,
+  conversation: null,
+  items: [],
+  older: false,
+  queue: [],
+  paused: false,
+};
 
 export function reduceTimeline(state: Timeline, action: TimelineAction): Timeline {
   const { items } = state;

@@ -69,8 +69,9 @@ export class Projects {
     return this.state.started.includes(id);
   }
 
-  noteStart(id: string, folder: string): void {
-    this.save({ projects: this.withFirst(folder), started: [...this.state.started.slice(1 - RECEIPTS), id] });
+  noteStart(id: string, folder?: string): void {
+    const projects = folder === undefined ? this.state.projects : this.withFirst(folder);
+    this.save({ projects, started: [...this.state.started.slice(1 - RECEIPTS), id] });
   }
 
   private withFirst(folder: string): string[] {

@@ -1,46 +1,60 @@
-import type { Delivery, Driver } from '../agents/adapter';
+import type { Delivery, Driver, Outgoing } from '../agents/adapter';
+import type { Args } from '../protocol/commands';
 import { Problem } from '../protocol/errors';
 import { MAX_QUEUED_PROMPTS } from '../protocol/limits';
-import { plain } from '../protocol/text';
+import type { Abilities } from '../protocol/overview';
+import { plain, squeeze } from '../protocol/text';
 import type { Item, Prompt } from '../protocol/timeline';
+import { findUpload } from '../workspace/uploads';
 import type { RecordFile, StoredPrompt } from './record';
 
 const RECEIPTS = 500;
 /** After this many tries that reached nothing, the user decides. */
 const MAX_TRIES = 3;
+/** A timer stands still while the machine sleeps, so a prompt's time is checked this often. */
+const CLOCK_CHECK = 30_000;
 
-const squeeze = (text: string) => plain(text).replace(/\s+/g, '');
+interface Target {
+  driver: Driver;
+  can(): Abilities;
+}
 
 /** A session's prompts, from the moment that the host has them until the agent reports them. */
 export class Queue {
-  private driver: Driver | undefined;
-  private pumping: Driver | undefined;
+  private target: Target | undefined;
+  private pumping: Target | undefined;
   private waiting: AbortController | undefined;
+  private clock: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly record: RecordFile,
-    /** The user's newest items in the conversation, oldest first. */
-    private readonly said: () => Item[],
+    private readonly timeline: { readonly items: Item[] },
     private readonly changed: () => void,
   ) {}
 
   get prompts(): Prompt[] {
-    return this.record.value.queue.map(({ id, text, by, state }) => ({ id, text, by, state }));
+    return this.record.value.queue.map(({ after: _, ...prompt }) => prompt);
   }
 
   get paused(): boolean {
     return this.record.value.paused && this.next() !== undefined;
   }
 
-  add(id: string, text: string, by: string): void {
-    const { queue, receipts } = this.record.value;
+  add({ id, text, at, files: uploads }: Omit<Args<'prompt'>, 'session'>, by: string): void {
+    const { queue, receipts, paused } = this.record.value;
     if (receipts.includes(id)) return;
-    if (!plain(text).trim()) throw new Problem('The message is empty.');
+    if (!plain(text).trim() && !uploads?.length) throw new Problem('The message is empty.');
     if (queue.length >= MAX_QUEUED_PROMPTS) {
       throw new Problem(`${MAX_QUEUED_PROMPTS} prompts are waiting already. Cancel some, or let the agent catch up.`);
     }
-    const added: StoredPrompt = { id, text, by, state: 'queued' };
-    this.record.commit({ queue: [...queue, added], receipts: [...receipts.slice(1 - RECEIPTS), id], paused: false });
+    const files = uploads
+      ?.map((each) => findUpload(this.record.folder, each))
+      .map(({ id, name, mime }) => ({ id, name, mime }));
+    this.record.commit({
+      queue: [...queue, { id, text, by, at, files, state: 'queued' }],
+      receipts: [...receipts.slice(1 - RECEIPTS), id],
+      paused: paused && at !== undefined,
+    });
     this.wake();
   }
 
@@ -53,21 +67,40 @@ export class Queue {
     this.wake();
   }
 
+  async sendNow(id: string): Promise<void> {
+    const { target } = this;
+    const { queue } = this.record.value;
+    const found = queue.find((prompt) => prompt.id === id && prompt.state === 'queued');
+    if (!found) return;
+    const prompt = { ...found, at: undefined };
+    this.record.commit({ queue: [prompt, ...queue.filter((other) => other !== found)], paused: false });
+    const steer = target?.driver.state.turn && target.can().steer && target.driver.steer?.bind(target.driver);
+    const steered = steer && this.deliver(target, prompt, steer);
+    this.wake();
+    await steered;
+    this.wake();
+  }
+
   setPaused(paused: boolean): void {
     if (paused === this.record.value.paused) return;
     this.record.note({ paused });
     this.wake();
   }
 
-  /** Delivers to this driver from now on. Without one, what is queued waits for the user. */
-  connect(driver: Driver | undefined): void {
-    this.driver = driver;
-    if (!driver && this.record.value.queue.length) {
-      const queue = this.record.value.queue.flatMap((prompt) =>
-        prompt.state === 'sending' ? this.check(prompt) : prompt,
-      );
-      this.record.note({ queue, paused: true });
-    }
+  /** Delivers to this driver from now on. A prompt whose time passed while none ran is one like any other. */
+  connect(driver: Driver, can: Target['can']): void {
+    this.target = { driver, can };
+    this.expire();
+    this.wake();
+  }
+
+  /** What is queued now waits for the user, and what was on its way is in doubt. */
+  disconnect(): void {
+    this.target = undefined;
+    const queue = this.record.value.queue.flatMap((prompt) =>
+      prompt.state === 'sending' ? this.check(prompt) : prompt,
+    );
+    if (this.record.value.queue.length) this.record.note({ queue, paused: true });
     this.wake();
   }
 
@@ -80,44 +113,74 @@ export class Queue {
     this.changed();
   }
 
+  private get said(): Item[] {
+    return this.timeline.items.filter(({ kind, cursor, parent }) => kind === 'user' && cursor && !parent);
+  }
+
   /** A prompt that was cut off on its way is looked for in the conversation. In doubt it is never sent again. */
   private check(prompt: StoredPrompt): StoredPrompt[] {
-    const said = this.said();
+    const { said } = this;
     const since = said.slice(said.findLastIndex(({ id }) => id === prompt.after) + 1);
-    return since.some(({ text }) => squeeze(text) === squeeze(prompt.text))
-      ? []
-      : [{ ...prompt, state: 'unconfirmed' }];
+    const wanted = squeeze(plain(prompt.text));
+    const isIt = ({ text }: Item) => (prompt.files ? squeeze(text).includes(wanted) : squeeze(text) === wanted);
+    return since.some(isIt) ? [] : [{ ...prompt, state: 'unconfirmed' }];
   }
 
   private next(): StoredPrompt | undefined {
-    return this.record.value.queue.find(({ state }) => state === 'queued');
+    return this.record.value.queue.find(({ state, at }) => state === 'queued' && at === undefined);
+  }
+
+  /** Moves the prompts whose time has come to the front, and tells whether there were any. */
+  private expire(): boolean {
+    const { queue } = this.record.value;
+    const due = queue.filter(({ at }) => at !== undefined && at <= Date.now());
+    const rest = queue.filter((prompt) => !due.includes(prompt));
+    if (due.length) this.record.note({ queue: [...due.map((prompt) => ({ ...prompt, at: undefined })), ...rest] });
+    return due.length > 0;
   }
 
   private wake(): void {
+    clearTimeout(this.clock);
     this.waiting?.abort();
+    if (this.target && this.expire()) this.record.note({ paused: false });
+    const soonest = Math.min(...this.record.value.queue.map(({ at }) => at ?? Infinity)) - Date.now();
+    if (this.target && soonest < Infinity) this.clock = setTimeout(() => this.wake(), Math.min(soonest, CLOCK_CHECK));
     this.changed();
-    if (this.driver && this.pumping !== this.driver) void this.pump(this.driver);
+    if (this.target && this.pumping !== this.target) void this.pump(this.target);
   }
 
-  private async pump(driver: Driver): Promise<void> {
-    this.pumping = driver;
+  private async pump(target: Target): Promise<void> {
+    const { driver } = (this.pumping = target);
     let tries = 0;
-    for (let prompt; this.driver === driver && !this.record.value.paused && (prompt = this.next());) {
+    for (let prompt; this.target === target && !this.record.value.paused && (prompt = this.next());) {
       const { signal } = (this.waiting = new AbortController());
       await driver.ready(signal);
       if (signal.aborted) continue;
-      const sending: StoredPrompt = { ...prompt, state: 'sending', after: this.said().at(-1)?.id };
-      this.replace(sending);
-      const delivery = await driver.send(prompt).catch((): Delivery => 'unconfirmed');
-      if (this.driver !== driver) break;
+      const delivery = await this.deliver(target, prompt, (outgoing) => driver.send(outgoing));
       tries = delivery === 'later' ? tries + 1 : 0;
-      if (delivery === 'delivered') this.replace(prompt, []);
-      else if (delivery === 'later') this.replace(prompt);
-      else this.replace(sending, this.check(sending));
-      // What follows may build on a prompt that did not arrive.
-      if (delivery === 'unconfirmed' || tries >= MAX_TRIES) this.setPaused(true);
+      if (tries >= MAX_TRIES) this.setPaused(true);
     }
-    if (this.pumping === driver) this.pumping = undefined;
+    if (this.pumping === target) this.pumping = undefined;
+  }
+
+  private async deliver(target: Target, prompt: StoredPrompt, send: Driver['send']): Promise<Delivery> {
+    const sending: StoredPrompt = { ...prompt, state: 'sending', after: this.said.at(-1)?.id };
+    this.replace(sending);
+    const delivery = await (async () => send(this.outgoing(prompt, target.can())))().catch(
+      (): Delivery => 'unconfirmed',
+    );
+    if (this.target !== target) return delivery;
+    this.replace(prompt, { delivered: [], later: [prompt], unconfirmed: this.check(sending) }[delivery]);
+    // What follows may build on a prompt that did not arrive.
+    if (delivery === 'unconfirmed') this.setPaused(true);
+    return delivery;
+  }
+
+  private outgoing({ id, text, by, files = [] }: StoredPrompt, can: Abilities): Outgoing {
+    const uploads = files.map((file) => findUpload(this.record.folder, file.id));
+    const images = uploads.filter(({ mime }) => can.images && mime.startsWith('image/'));
+    const named = uploads.filter((upload) => !images.includes(upload)).map(({ path }) => `Attached file: ${path}`);
+    return { id, by, images, text: [text, ...named].filter(Boolean).join('\n\n') };
   }
 
   private replace(prompt: StoredPrompt, by = [prompt]): void {

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import * as v from 'valibot';
+import { randomId } from '../protocol/ids';
 import { readStored, writeStored } from '../system/stored';
 
 const StoredPrompt = v.object({
@@ -9,6 +10,8 @@ const StoredPrompt = v.object({
   state: v.picklist(['queued', 'sending', 'unconfirmed']),
   /** While sending: the id of the newest item of the user's before it. */
   after: v.optional(v.string()),
+  at: v.optional(v.number()),
+  files: v.optional(v.array(v.object({ id: v.string(), name: v.string(), mime: v.string() }))),
 });
 
 const SessionRecord = v.object({
@@ -16,6 +19,17 @@ const SessionRecord = v.object({
   agent: v.string(),
   cwd: v.string(),
   args: v.array(v.string()),
+  settings: v.record(v.string(), v.string()),
+  profile: v.optional(v.string()),
+  /** The session runs this command of the agent's maker, and not the agent. */
+  task: v.optional(v.picklist(['install', 'signIn'])),
+  /** The address of the user's own server that it joins. */
+  join: v.optional(v.string()),
+  /** For an agent that hands over: where the conversation is. */
+  surface: v.picklist(['chat', 'terminal']),
+  /** The agent runs outside Baton, and reports through the hooks that the user installed. */
+  outside: v.optional(v.boolean()),
+  halted: v.nullable(v.object({ cause: v.picklist(['limit', 'sleep']), resetsAt: v.nullable(v.number()) })),
   createdAt: v.number(),
   title: v.nullable(v.string()),
   conversation: v.nullable(v.object({ id: v.string(), path: v.string() })),
@@ -32,6 +46,29 @@ const SessionRecord = v.object({
 
 export type StoredPrompt = v.InferOutput<typeof StoredPrompt>;
 export type SessionRecord = v.InferOutput<typeof SessionRecord>;
+
+export type Ending = Omit<NonNullable<SessionRecord['ended']>, 'at'>;
+
+export function newRecord(fields: Pick<SessionRecord, 'agent' | 'cwd'> & Partial<SessionRecord>): SessionRecord {
+  return {
+    name: '',
+    args: [],
+    settings: {},
+    surface: 'chat',
+    halted: null,
+    createdAt: Date.now(),
+    title: null,
+    conversation: null,
+    launch: randomId(4),
+    ended: null,
+    unread: false,
+    archived: false,
+    queue: [],
+    paused: false,
+    receipts: [],
+    ...fields,
+  };
+}
 
 const fileIn = (folder: string) => join(folder, 'session.json');
 

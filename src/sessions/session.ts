@@ -1,49 +1,52 @@
-import type { Adapter, AgentEntry, Driver, Report } from '../agents/adapter';
+import type { AgentEntry, History, Setup } from '../agents/adapter';
+import type { Agents } from '../agents/agents';
 import type { Args, Result, Size } from '../protocol/commands';
-import { messageOf } from '../protocol/errors';
+import { Problem } from '../protocol/errors';
 import { randomId } from '../protocol/ids';
-import { isLive, type Session as Summary, type Status } from '../protocol/overview';
-import { oneLine } from '../protocol/text';
-import type { Screen } from '../runtime/screen';
+import { isLive, type Abilities, type Session as Summary, type Status } from '../protocol/overview';
 import type { Env } from '../system/environment';
 import type { Log } from '../system/log';
 import type { Paths } from '../system/paths';
 import { branchOf } from '../workspace/branch';
 import { AnswerReceipts, checkAnswer } from './answers';
 import { Journal } from './journal';
+import { realFolder } from './projects';
 import { Queue } from './queue';
-import type { RecordFile, SessionRecord } from './record';
-import { endingOf, prepareRun, startRun, type Setup } from './run';
+import type { Ending, RecordFile, SessionRecord } from './record';
+import { reportTo } from './report';
+import { Runner, type Extras } from './runner';
 import { SessionTimeline } from './timeline';
 
-const DEFAULT_SIZE: Size = { cols: 120, rows: 40 };
 const CUT_OFF = "Baton's host ended while this session ran. Resume it to carry on.";
+const PLAIN: Abilities = { prompt: true, terminal: true, handover: false, images: false, steer: false, outside: false };
 
 export interface SessionContext {
   paths: Paths;
+  agents: Agents;
   log: Log;
   problem(error: unknown): void;
   /** The session's summary may have changed. */
   changed(session: Session): void;
 }
 
-/** One session: its stored record, its timeline and terminal, and the agent's process while one runs. */
+/** What a session is given in memory only, since it may hold secrets. */
+export interface Secrets {
+  /** From `baton run`. */
+  env?: Env;
+  password?: string;
+}
+
+/** One session: its stored record, its timeline, its queue, and the agent that runs in it. */
 export class Session {
   readonly queue: Queue;
-  /** Proves the `session` role, for as long as this launch runs. */
-  token: string | undefined;
-  private readonly timelineOrEmpty: SessionTimeline;
+  readonly runner: Runner;
+  private readonly timeline: SessionTimeline;
   private readonly answers = new AnswerReceipts();
-  private restored = false;
-  private worked = false;
-  private driver: Driver | undefined;
-  private terminal: Promise<Screen> | undefined;
+  private restored: Promise<void> | undefined;
   /** Starts and stops take turns. */
   private lifecycle: Promise<unknown> = Promise.resolve();
-  private stopReason: string | undefined;
-  /** From `baton run`. It may hold secrets, so it is never stored. */
-  private callerEnv: Env | undefined;
   private seen = { looked: false, attended: false };
+  private turn: string | null = null;
   private status: Status;
   private since: number;
   private branch: string | null;
@@ -51,28 +54,15 @@ export class Session {
   constructor(
     readonly id: string,
     readonly record: RecordFile,
-    private readonly agent: AgentEntry,
-    private readonly adapter: Adapter,
     private readonly context: SessionContext,
+    private secrets: Secrets = {},
   ) {
-    const history = () => (record.value.conversation && adapter.history?.(record.value.conversation)) ?? undefined;
-    this.timelineOrEmpty = new SessionTimeline(id, new Journal(record.folder, context.problem), history);
-    const said = () => this.timeline.items.filter(({ kind, cursor }) => kind === 'user' && cursor);
-    this.queue = new Queue(record, said, () => this.changed());
+    this.timeline = new SessionTimeline(id, () => this.history(), new Journal(record.folder, context.problem));
+    this.queue = new Queue(record, this.timeline, () => this.changed());
+    this.runner = new Runner(context.paths, record, (ending, asked) => this.end(ending, asked));
     this.status = record.value.ended?.status ?? 'starting';
     this.since = record.value.ended?.at ?? Date.now();
     this.branch = branchOf(record.value.cwd);
-  }
-
-  /** An ended session's conversation is read when it is first looked at. */
-  get timeline(): SessionTimeline {
-    const { conversation } = this.record.value;
-    if (!this.restored) {
-      this.restored = true;
-      if (conversation) this.timelineOrEmpty.restore(conversation.id);
-      this.timelineOrEmpty.set({ queue: this.queue.prompts, paused: this.queue.paused });
-    }
-    return this.timelineOrEmpty;
   }
 
   get live(): boolean {
@@ -80,59 +70,66 @@ export class Session {
   }
 
   get summary(): Summary {
-    const { name, title, agent, cwd, createdAt, launch, ended, unread, archived, queue } = this.record.value;
-    const { id, status, since, branch } = this;
-    const { turn = null, requests = [] } = this.driver?.state ?? {};
-    const facts = { id, name, title, agent, cwd, branch, createdAt, launch, unread, archived, queued: queue.length };
+    const { name, title, agent, task, cwd, createdAt, launch, ended, unread, archived, halted } = this.record.value;
+    const { id, status, since, branch, turn, timeline } = this;
+    const facts = { id, name, title, cwd, branch, createdAt, launch, unread, archived, halted, status, since, turn };
     return {
       ...facts,
-      status,
-      since,
-      turn,
-      requests,
+      agent: task ? 'shell' : agent,
+      requests: this.runner.driver?.state.requests ?? [],
+      queued: this.record.value.queue.length,
+      conversation: this.record.value.conversation?.id ?? null,
       reason: ended?.reason ?? null,
-      activity: this.timelineOrEmpty.activity,
+      activity: timeline.activity,
+      mode: ended ? null : timeline.mode,
+      can: this.can,
     };
   }
 
-  screen(size = DEFAULT_SIZE): Promise<Screen> {
-    return (this.terminal ??= import('../runtime/screen').then(({ Screen }) => new Screen(size)));
+  /** The timeline. An ended session's conversation is read when it is first looked at. */
+  async open(): Promise<SessionTimeline> {
+    const { conversation } = this.record.value;
+    if (conversation) await (this.restored ??= this.timeline.restore(conversation.id).then(() => this.queue.confirm()));
+    this.changed();
+    return this.timeline;
   }
 
   /** For a session that a new host finds on disk. */
   recover(): void {
-    if (!this.record.value.ended) this.end({ status: 'exited', reason: CUT_OFF });
+    if (!this.record.value.ended) this.end({ status: 'exited', reason: CUT_OFF }, true);
   }
 
   /** The first launch. A failure ends the session, which then says why. */
-  start(setup: Setup, size?: Size, callerEnv?: Env): Promise<void> {
-    this.callerEnv = callerEnv;
-    void this.screen(size);
-    return this.serially(() => this.run(setup));
+  start(setup: Setup, size?: Size, extras?: Extras): Promise<void> {
+    void this.runner.screen(size);
+    return this.serially(() => this.run(setup, extras));
   }
 
-  restart(launch: string, callerEnv = this.callerEnv): Promise<void> {
+  restart(launch: string, { env, ...extras }: Extras & Secrets = {}, values?: Partial<SessionRecord>): Promise<void> {
     return this.serially(async () => {
-      if (launch !== this.record.value.launch) return;
-      const setup = await prepareRun(this.context.paths, this.agent, this.record.value.cwd, callerEnv);
-      this.callerEnv = callerEnv;
-      await this.halt('Restarted.');
-      this.record.commit({ launch: randomId(4), ended: null, archived: false });
-      (await this.screen()).reset();
-      await this.run(setup);
+      const { agent, profile, task, cwd, launch: current } = this.record.value;
+      if (launch !== current) return;
+      if (this.live && this.can.outside) throw new Problem('This agent runs outside Baton. Use "Continue here".');
+      realFolder(cwd);
+      const setup = await this.context.agents.setup(agent, { profile, task, env: env ?? this.secrets.env });
+      if (env) this.secrets = { ...this.secrets, env };
+      await this.runner.stop('Restarted.');
+      this.record.commit({ ...values, launch: randomId(4), ended: null, archived: false, outside: undefined });
+      (await this.runner.screen()).reset();
+      await this.run(setup, extras);
     });
   }
 
   /** Without `launch`, whichever one runs. */
   stop(launch?: string, reason = 'Stopped.'): Promise<void> {
     return this.serially(async () => {
-      if (launch === undefined || launch === this.record.value.launch) await this.halt(reason);
+      if (launch === undefined || launch === this.record.value.launch) await this.runner.stop(reason);
     });
   }
 
   async dispose(): Promise<void> {
     await this.stop(undefined, "Stopped with Baton's host.");
-    (await this.terminal)?.dispose();
+    await this.runner.dispose();
   }
 
   update(values: Partial<SessionRecord>): void {
@@ -140,34 +137,89 @@ export class Session {
     this.changed();
   }
 
+  async handOver(launch: string, surface: SessionRecord['surface']): Promise<void> {
+    if (!this.can.handover) throw new Problem(`${this.agent.label} has no conversation to hand over.`);
+    if (launch !== this.record.value.launch || (this.live && surface === this.record.value.surface)) return;
+    this.requireIdle();
+    await this.restart(launch, {}, { surface });
+  }
+
+  async configure(id: string, value: string): Promise<void> {
+    const { driver } = this.runner;
+    const offered = this.timeline.topic.state.settings;
+    const setting = offered.find((each) => each.id === id);
+    if (!driver) throw new Problem('This session has ended. Resume it first.');
+    if (!setting || !driver.configure) {
+      throw new Problem(
+        `This session has no setting "${id}". It has ${offered.map((s) => s.id).join(', ') || 'none'}.`,
+      );
+    }
+    if (!setting.open && !setting.choices.some((choice) => choice.value === value)) {
+      throw new Problem(`${setting.label} can be ${setting.choices.map((choice) => choice.value).join(', ')}.`);
+    }
+    const restart = await driver.configure(id, value);
+    const settings = { ...this.record.value.settings, [id]: value };
+    if (!restart) return this.update({ settings });
+    this.requireIdle();
+    const { launch, paused } = this.record.value;
+    await this.restart(launch, {}, { settings });
+    this.queue.setPaused(paused);
+  }
+
   interrupt(turn: string): void {
     // A shell has no turns, and any name means "now".
-    if (!this.driver || (this.agent.chat && turn !== this.driver.state.turn)) return;
+    if (!this.runner.driver || (this.agent.chat && turn !== this.turn)) return;
+    if (this.can.outside) throw new Problem('This agent runs outside Baton. Interrupt it in its own terminal.');
     this.queue.setPaused(true);
-    this.driver.interrupt();
+    this.runner.driver.interrupt();
   }
 
   answer(args: Args<'answer'>, by: string): Promise<Result<'answer'>> {
     return this.answers.once(args.id, async () => {
-      const request = this.driver?.state.requests.find(({ id }) => id === args.request);
+      const { driver } = this.runner;
+      const request = driver?.state.requests.find(({ id }) => id === args.request);
       if (!request || request.state === 'sending') return 'too-late';
       checkAnswer(request, args);
-      if (!(await this.driver?.answer(request.id, args))) return 'too-late';
+      if (!(await driver?.answer(request.id, args))) return 'too-late';
       if (request.item) this.timeline.answered(request.item, by);
       return 'delivered';
     });
   }
 
   async hook(payload: string, gone: AbortSignal): Promise<string> {
-    return (await this.driver?.hook?.(payload, gone)) ?? '';
+    return (await this.runner.driver?.hook?.(payload, gone)) ?? '';
   }
 
   /** Whether a user sees this session, and whether that is in its terminal. */
   watched(looked: boolean, attended: boolean): void {
     this.seen = { looked, attended };
-    this.driver?.attended?.(attended);
+    this.runner.driver?.attended?.(attended);
     if (looked && this.record.value.unread) this.record.note({ unread: false });
     this.changed();
+  }
+
+  private get agent(): AgentEntry {
+    const { agents } = this.context;
+    const { agent, task } = this.record.value;
+    return task ? agents.forTask(agents.get(agent), task) : agents.get(agent);
+  }
+
+  private get can(): Abilities {
+    const { agent, task } = this.record.value;
+    // An agent of the user's own may have left the config since.
+    return { ...PLAIN, ...(!task && this.context.agents.find(agent)?.can), ...this.runner.driver?.state.can };
+  }
+
+  private async history(): Promise<History | undefined> {
+    const { agent } = this;
+    const { conversation, profile } = this.record.value;
+    const adapter = await agent.load();
+    if (!conversation || !adapter.history) return undefined;
+    return adapter.history(conversation, await this.context.agents.storeSetup(agent, profile, this.secrets.env));
+  }
+
+  private requireIdle(): void {
+    if (this.turn) throw new Problem('This restarts the agent. Let its turn end, or interrupt it, and try again.');
   }
 
   private serially(step: () => Promise<void>): Promise<void> {
@@ -176,88 +228,43 @@ export class Session {
     return done;
   }
 
-  private async run(setup: Setup): Promise<void> {
-    const { adapter, record, context } = this;
-    const screen = await this.screen();
-    const token = (this.token = randomId(32));
-    this.stopReason = undefined;
+  private async run(setup: Setup, extras?: Extras): Promise<void> {
+    const { record, timeline, queue } = this;
+    const join =
+      record.value.join === undefined ? undefined : { url: record.value.join, password: this.secrets.password };
+    const report = reportTo(record, timeline, queue, () => this.changed());
     this.changed();
-    try {
-      this.driver = await startRun({
-        paths: context.paths,
-        adapter,
-        setup,
-        record,
-        token,
-        screen,
-        report: this.report(),
-      });
-    } catch (error) {
-      this.end({ status: 'failed', reason: messageOf(error) });
-      throw error;
-    }
-    context.log(`Session ${this.id}: started ${this.agent.id}.`);
-    void this.driver.program.exited.then((exit) => {
-      context.log(`Session ${this.id}: ended with code ${exit.code}.`);
-      const reason = this.stopReason;
-      this.end(reason ? { status: 'exited', reason } : endingOf(this.agent, exit, screen));
-    });
-    this.driver.attended?.(this.seen.attended);
-    this.queue.connect(this.driver);
+    const driver = await this.runner.start(this.agent, setup, report, { join, ...extras });
+    this.context.log(`Session ${this.id}: started ${record.value.agent}.`);
+    driver.attended?.(this.seen.attended);
+    queue.connect(driver, () => this.can);
   }
 
-  private async halt(reason: string): Promise<void> {
-    const program = this.driver?.program;
-    this.stopReason = reason;
-    await program?.stop();
-    await program?.exited;
-  }
-
-  private end(ending: Pick<NonNullable<SessionRecord['ended']>, 'status' | 'reason'>): void {
-    this.driver = this.token = undefined;
-    this.record.note({ ended: { ...ending, at: Date.now() } });
-    this.timelineOrEmpty.stopCalls();
-    this.queue.connect(undefined);
-  }
-
-  private report(): Report {
-    const { record, timeline } = this;
-    return {
-      changed: () => this.changed(),
-      conversation: (conversation, page) => {
-        const moved = record.value.conversation?.id !== conversation.id;
-        record.note({ conversation, ...(moved && { title: null }) });
-        timeline.open(conversation.id, page);
-        this.changed();
-      },
-      timeline: (action) => {
-        timeline.apply(action);
-        if (action.type !== 'put' || !action.item.cursor) return;
-        if (action.item.kind === 'user') this.queue.confirm();
-        if (action.item.kind === 'user' && !record.value.title) record.note({ title: oneLine(action.item.text, 80) });
-        this.changed();
-      },
-      title: (title) => {
-        record.note({ title: oneLine(title, 80) });
-        this.changed();
-      },
-      interrupted: () => this.queue.setPaused(true),
-    };
+  private end(ending: Ending, asked: boolean): void {
+    const { launch, surface } = this.record.value;
+    this.context.log(`Session ${this.id}: ${ending.status}.`);
+    this.record.note({ ended: { ...ending, at: Date.now() }, surface: asked ? surface : 'chat' });
+    this.timeline.stopCalls();
+    this.queue.disconnect();
+    // Leaving the agent's own UI hands the conversation back.
+    if (surface === 'terminal' && !asked && ending.status === 'exited')
+      this.restart(launch).catch(this.context.problem);
   }
 
   private changed(): void {
-    const before = this.status;
-    const { started = false, turn = null, requests = [] } = this.driver?.state ?? {};
+    const { record, status: before, turn: worked } = this;
+    const { started = false, turn = null, requests = [] } = this.runner.driver?.state ?? {};
     const running = requests.length ? 'needs-you' : turn ? 'working' : started ? 'idle' : 'starting';
-    this.status = this.record.value.ended?.status ?? running;
+    this.status = record.value.ended?.status ?? running;
+    this.turn = turn;
+    if (turn && !worked && record.value.halted) record.note({ halted: null });
     if (this.status !== before) {
       this.since = Date.now();
-      this.branch = branchOf(this.record.value.cwd);
-      const finished = this.status === 'failed' || (this.status === 'idle' && this.worked);
-      if (finished && !this.seen.looked && !this.record.value.unread) this.record.note({ unread: true });
+      this.branch = branchOf(record.value.cwd);
+      const finished = this.status === 'failed' || (this.status === 'idle' && worked);
+      if (finished && !this.seen.looked && !record.value.unread) record.note({ unread: true });
     }
-    this.worked = turn !== null;
-    if (this.restored) this.timeline.set({ queue: this.queue.prompts, paused: this.queue.paused });
+    this.timeline.set({ queue: this.queue.prompts, paused: this.queue.paused });
     this.context.changed(this);
   }
 }

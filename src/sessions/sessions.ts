@@ -1,23 +1,33 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { agentEntry } from '../agents/catalog';
-import type { Args, Presence } from '../protocol/commands';
+import { isDeepStrictEqual } from 'node:util';
+import type { Agents } from '../agents/agents';
+import type { Presence, Size } from '../protocol/commands';
 import { Problem } from '../protocol/errors';
-import { randomId } from '../protocol/ids';
 import type { Overview, OverviewAction, Session as Summary } from '../protocol/overview';
-import { oneLine } from '../protocol/text';
 import type { Topic } from '../protocol/topic';
-import type { Env } from '../system/environment';
-import { Projects, realFolder } from './projects';
+import { Histories } from './histories';
+import { checkName, freeName } from './names';
+import { Projects } from './projects';
 import { RecordFile, type SessionRecord } from './record';
-import { prepareRun } from './run';
-import { Session, type SessionContext } from './session';
+import { Session, type Secrets, type SessionContext } from './session';
+import { Starts } from './starts';
+import type { SessionTimeline } from './timeline';
+
+interface Creation {
+  name?: string;
+  size?: Size;
+  secrets?: Secrets;
+  elsewhere?: boolean;
+}
 
 /** All sessions of this host, and their part of the overview. */
 export class Sessions {
+  readonly agents: Agents;
   readonly projects: Projects;
+  readonly histories: Histories;
+  readonly starts: Starts;
   private readonly sessions = new Map<string, Session>();
-  private readonly starting = new Map<string, Promise<void>>();
   private readonly presences = new Map<object, Presence>();
   private readonly context: SessionContext;
   private closing = false;
@@ -28,28 +38,35 @@ export class Sessions {
   ) {
     this.context = { ...context, changed: (session) => this.publish(session) };
     const changed = (projects: Overview['projects']) => overview.dispatch({ type: 'set', values: { projects } });
+    this.agents = context.agents;
     this.projects = new Projects(context.paths.state, changed, context.problem);
+    this.histories = new Histories(context.agents);
+    this.starts = new Starts(this, this.histories);
+  }
+
+  get all(): Session[] {
+    return [...this.sessions.values()];
   }
 
   get live(): number {
-    return [...this.sessions.values()].filter(({ live }) => live).length + this.starting.size;
+    return this.all.filter(({ live }) => live).length || Number(this.starts.busy);
   }
 
   /** Lists the stored sessions. One that cannot be read is reported, and stays on disk. */
-  async load(): Promise<void> {
+  load(): void {
     const { paths, problem } = this.context;
     rmSync(join(paths.run, 'launches'), { recursive: true, force: true });
     const stored: [string, SessionRecord][] = [];
     for (const entry of existsSync(paths.sessions) ? readdirSync(paths.sessions, { withFileTypes: true }) : []) {
       try {
         const record = entry.isDirectory() && RecordFile.read(join(paths.sessions, entry.name));
-        if (record && agentEntry(record.agent)) stored.push([entry.name, record]);
+        if (record) stored.push([entry.name, record]);
       } catch (error) {
         problem(error);
       }
     }
     for (const [id, record] of stored.sort(([, a], [, b]) => a.createdAt - b.createdAt)) {
-      this.add(await this.make(id, record)).recover();
+      this.add(id, this.fileOf(id, record)).recover();
     }
   }
 
@@ -64,22 +81,40 @@ export class Sessions {
   }
 
   withToken(token: string): Session | undefined {
-    return [...this.sessions.values()].find((session) => session.token === token);
+    return this.all.find(({ runner }) => runner.token === token);
   }
 
-  /** With `caller`, for `baton run`: any folder becomes a project, and the environment is the caller's. */
-  async start(args: Args<'start'>, caller?: { args: string[]; env: Env }): Promise<{ id: string }> {
-    const { id } = args;
-    if (!this.starting.has(id) && !this.projects.hasStarted(id) && !this.sessions.has(id)) {
-      const started = this.create(args, caller).finally(() => this.starting.delete(id));
-      this.starting.set(id, started);
+  /** The timeline of a session or of a past conversation, for reads by cursor. */
+  async timeline(id: string): Promise<SessionTimeline> {
+    return this.find(id)?.open() ?? this.histories.timeline(id);
+  }
+
+  /** The same, to subscribe to. */
+  async follow(id: string): Promise<{ timeline: SessionTimeline; release?(): void }> {
+    const session = this.find(id);
+    return session ? { timeline: await session.open() } : this.histories.open(id);
+  }
+
+  /** Stores a new session and starts its agent. If the agent cannot be found, nothing is stored. */
+  async create(id: string, record: SessionRecord, { name, size, secrets, elsewhere }: Creation): Promise<void> {
+    const { agent, profile, task, cwd } = record;
+    const setup = await this.agents.setup(agent, { profile, task, env: secrets?.env });
+    if (this.closing) throw new Problem("Baton's host is stopping. Try again in a moment.");
+    const named = this.overview.state.sessions;
+    const base = task ? `${task === 'install' ? 'install' : 'sign-in'}-${agent}` : agent;
+    const file = this.fileOf(id, record);
+    file.commit({ name: name === undefined ? freeName(base, named) : checkName(name, id, named) });
+    const started = this.add(id, file, secrets).start(setup, size, { elsewhere: elsewhere ?? false });
+    try {
+      this.projects.noteStart(id, task ? undefined : cwd);
+    } catch (error) {
+      this.context.problem(error);
     }
-    await this.starting.get(id);
-    return { id };
+    await started;
   }
 
   rename(id: string, name: string): void {
-    this.get(id).update({ name: this.checkName(name, id) });
+    this.get(id).update({ name: checkName(name, id, this.overview.state.sessions) });
   }
 
   async archive(id: string, archived: boolean): Promise<void> {
@@ -111,83 +146,27 @@ export class Sessions {
 
   async close(): Promise<void> {
     this.closing = true;
-    await Promise.allSettled(this.starting.values());
-    await Promise.allSettled([...this.sessions.values()].map((session) => session.dispose()));
+    await this.starts.settled();
+    await Promise.allSettled(this.all.map((session) => session.dispose()));
   }
 
-  private async create(args: Args<'start'>, caller?: { args: string[]; env: Env }): Promise<void> {
-    if (this.closing) throw new Problem("Baton's host is stopping. Try again in a moment.");
-    const agent = agentEntry(args.agent);
-    const cwd = caller ? realFolder(args.cwd) : this.projects.known(args.cwd);
-    const setup = await prepareRun(this.context.paths, agent, cwd, caller?.env);
-    const session = await this.make(args.id, {
-      name: '',
-      agent: agent.id,
-      cwd,
-      args: caller?.args ?? [],
-      createdAt: Date.now(),
-      title: null,
-      conversation: null,
-      launch: randomId(4),
-      ended: null,
-      unread: false,
-      archived: false,
-      queue: [],
-      paused: false,
-      receipts: [],
-    });
-    const name = args.name === undefined ? this.freeName(agent.id) : this.checkName(args.name, args.id);
-    session.record.commit({ name });
-    this.add(session);
-    const started = session.start(setup, args.size, caller?.env);
-    try {
-      this.projects.noteStart(args.id, cwd);
-    } catch (error) {
-      this.context.problem(error);
-    }
-    await started;
+  private fileOf(id: string, record: SessionRecord): RecordFile {
+    return new RecordFile(join(this.context.paths.sessions, id), record, this.context.problem);
   }
 
-  private async make(id: string, value: SessionRecord): Promise<Session> {
-    const agent = agentEntry(value.agent);
-    const record = new RecordFile(join(this.context.paths.sessions, id), value, this.context.problem);
-    return new Session(id, record, agent, await agent.load(), this.context);
-  }
-
-  private add(session: Session): Session {
-    this.sessions.set(session.id, session);
+  private add(id: string, file: RecordFile, secrets?: Secrets): Session {
+    const session = new Session(id, file, this.context, secrets);
+    this.sessions.set(id, session);
     this.overview.dispatch({ type: 'add', session: session.summary });
     return session;
-  }
-
-  private holderOf(name: string): Session | undefined {
-    const same = (other: string) => other.normalize().toLowerCase() === name.normalize().toLowerCase();
-    return [...this.sessions.values()].find(({ id, record }) => same(record.value.name) || same(id));
-  }
-
-  private checkName(wanted: string, id: string): string {
-    const name = oneLine(wanted);
-    if (!name) throw new Problem('A name cannot be empty.');
-    const holder = this.holderOf(name);
-    if (holder && holder.id !== id) throw new Problem(`A session is named "${name}" already. Choose another name.`);
-    return name;
-  }
-
-  private freeName(base: string): string {
-    let name = base;
-    for (let number = 2; this.holderOf(name); number++) name = `${base}-${number}`;
-    return name;
   }
 
   /** Sends only the fields that differ. */
   private publish(session: Session): void {
     const before = this.overview.state.sessions.find(({ id }) => id === session.id);
     if (!before) return;
-    const same = (a: unknown, b: unknown) =>
-      Array.isArray(a) && Array.isArray(b) ? a.length === b.length && a.every((each, at) => each === b[at]) : a === b;
-    const changed = Object.entries(session.summary).filter(
-      ([key, value]) => !same(value, before[key as keyof Summary]),
-    );
+    const differs = ([key, value]: [string, unknown]) => !isDeepStrictEqual(value, before[key as keyof Summary]);
+    const changed = Object.entries(session.summary).filter(differs);
     if (changed.length) this.overview.dispatch({ type: 'update', id: session.id, values: Object.fromEntries(changed) });
   }
 }

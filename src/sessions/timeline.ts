@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { History } from '../agents/adapter';
 import { isRunning, stopped } from '../agents/transcript';
 import { messageOf, Problem } from '../protocol/errors';
@@ -14,16 +15,16 @@ import {
 import { Topic } from '../protocol/topic';
 import type { Journal } from './journal';
 
-/** A session's timeline topic: the agent's items, with what the journal adds to them. */
+/** A conversation's timeline topic: the agent's items, with what a session's journal adds to them. */
 export class SessionTimeline {
   readonly topic: Topic<Timeline, TimelineAction>;
 
   constructor(
-    session: string,
-    private readonly journal: Journal,
-    private readonly history: () => History | undefined,
+    name: string,
+    private readonly history: () => Promise<History | undefined>,
+    private readonly journal?: Journal,
   ) {
-    this.topic = new Topic(session, EMPTY_TIMELINE, reduceTimeline);
+    this.topic = new Topic(name, EMPTY_TIMELINE, reduceTimeline);
   }
 
   get items(): Item[] {
@@ -40,43 +41,56 @@ export class SessionTimeline {
       : null;
   }
 
-  /** Shows a conversation that no agent is working in, from its store. */
-  restore(conversation: string): void {
+  get mode(): string | null {
+    const [plan, mode] = ['plan', 'mode'].map((id) => this.topic.state.settings.find((setting) => setting.id === id));
+    if (plan?.value === 'on') return 'Plan';
+    return mode?.value
+      ? oneLine(mode.choices.find(({ value }) => value === mode.value)?.label ?? mode.value, 30)
+      : null;
+  }
+
+  /** Shows a conversation from its store, unless an agent reports it first. */
+  async restore(conversation: string): Promise<void> {
+    const wanted = () => this.topic.state.conversation === null;
     try {
-      const page = this.history()?.page();
-      if (page) this.open(conversation, page);
+      const page = wanted() && (await (await this.history())?.page());
+      if (page && wanted()) this.open(conversation, { ...page, items: page.items.map(stopped) });
     } catch (error) {
-      const text = `This conversation could not be read: ${messageOf(error)}`;
-      this.apply({ type: 'put', item: { id: 'unreadable', kind: 'notice', text, turn: '', error: true } });
+      if (wanted()) this.fail(error);
     }
   }
 
+  fail(error: unknown): void {
+    const text = `This conversation could not be read: ${messageOf(error)}`;
+    this.apply({ type: 'put', item: { id: 'unreadable', kind: 'notice', text, turn: '', error: true } });
+  }
+
   open(conversation: string, page: Page): void {
-    const items = page.items.slice(-TIMELINE_ITEMS).map((item) => this.journal.annotate(stopped(item)));
+    const items = page.items.slice(-TIMELINE_ITEMS).map(this.annotate);
     this.set({ conversation, items, older: page.older || items.length < page.items.length });
   }
 
   /** Sends only the values that differ. */
   set(values: Partial<Timeline>): void {
     const { state } = this.topic;
-    const differs = ([key, value]: [string, unknown]) =>
-      JSON.stringify(value) !== JSON.stringify(state[key as keyof Timeline]);
-    const changed = Object.entries(values).filter(differs);
+    const changed = Object.entries(values).filter(
+      ([key, value]) => !isDeepStrictEqual(value, state[key as keyof Timeline]),
+    );
     if (changed.length) this.topic.dispatch({ type: 'set', values: Object.fromEntries(changed) });
   }
 
   apply(action: TimelineAction): void {
     if (action.type !== 'put') return this.topic.dispatch(action);
     const { item } = action;
-    if (item.by && item.cursor) this.journal.note(item.id, item.by);
+    if (item.by && item.cursor) this.journal?.note(item.id, item.by);
     // The result of a call that has left the newest items would otherwise come back as the last of them.
     const { items, older } = this.topic.state;
     if (older && Number(item.cursor) < Number(items[0]?.cursor)) return;
-    this.topic.dispatch({ type: 'put', item: this.journal.annotate(item) });
+    this.topic.dispatch({ type: 'put', item: this.annotate(item) });
   }
 
   answered(id: string, by: string): void {
-    this.journal.note(id, by);
+    this.journal?.note(id, by);
     const item = this.items.find((candidate) => candidate.id === id);
     if (item) this.apply({ type: 'put', item });
   }
@@ -86,14 +100,16 @@ export class SessionTimeline {
     for (const item of this.items.filter(isRunning)) this.apply({ type: 'put', item: stopped(item) });
   }
 
-  page(before: string): Page {
-    const page = this.history()?.page(before) ?? { items: [], older: false };
-    return { ...page, items: page.items.map((item) => this.journal.annotate(item)) };
+  async page(before: string): Promise<Page> {
+    const page = (await (await this.history())?.page(before)) ?? { items: [], older: false };
+    return { ...page, items: page.items.map(this.annotate) };
   }
 
-  item(cursor: string, id: string): Item {
-    const item = this.history()?.item(cursor, id);
+  async item(cursor: string, id: string): Promise<Item> {
+    const item = await (await this.history())?.item(cursor, id);
     if (!item) throw new Problem("The agent's store no longer holds that part of the conversation.");
-    return this.journal.annotate(item);
+    return this.annotate(item);
   }
+
+  private readonly annotate = (item: Item): Item => this.journal?.annotate(item) ?? item;
 }

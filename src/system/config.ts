@@ -3,8 +3,10 @@ import { messageOf, Problem } from '../protocol/errors';
 import { readText, writeAtomic } from './files';
 import { describeIssue } from './stored';
 
-const env = v.optional(v.record(v.string(), v.string()), {});
+// The checker's own messages would quote a wrong value, which may be a secret.
+const env = v.optional(v.record(v.string(), v.string('A value is text, in quotes.'), 'This is an object.'), {});
 const described = <S extends v.GenericSchema>(schema: S, text: string) => v.pipe(schema, v.description(text));
+const HIDDEN = '(hidden)';
 const UNKNOWN = 'There is no such setting.';
 
 const AgentConfig = v.strictObject(
@@ -12,8 +14,28 @@ const AgentConfig = v.strictObject(
     command: described(v.optional(v.string()), "The agent's executable: a name on the PATH, or an absolute path."),
     args: described(v.optional(v.array(v.string()), []), 'Arguments for every launch of this agent.'),
     env: described(env, 'Environment variables for this agent.'),
+    enabled: described(v.optional(v.boolean()), 'Whether it can be started.'),
+    kind: described(
+      v.optional(v.picklist(['acp', 'terminal'])),
+      'Makes this an agent of your own: `command` speaks ACP, or is any terminal program.',
+    ),
+    label: described(v.optional(v.string()), 'The name of an agent of your own.'),
   },
   UNKNOWN,
+);
+
+const Profile = v.strictObject(
+  {
+    agent: described(v.string(), 'The id of the agent that it is for.'),
+    args: described(v.optional(v.array(v.string()), []), 'More arguments.'),
+    env: described(env, "More environment variables, such as another provider's address and key."),
+  },
+  UNKNOWN,
+);
+
+const agentId = v.pipe(
+  v.string(),
+  v.regex(/^[a-z0-9][a-z0-9_-]{0,39}$/, "An agent's id is small letters, digits and dashes."),
 );
 
 export const ConfigSchema = v.strictObject(
@@ -25,7 +47,8 @@ export const ConfigSchema = v.strictObject(
       'A paired device that has not connected for this many days must pair again.',
     ),
     env: described(env, 'Environment variables for every agent.'),
-    agents: described(v.optional(v.record(v.string(), AgentConfig), {}), 'Settings for each agent, by its id.'),
+    agents: described(v.optional(v.record(agentId, AgentConfig), {}), 'Settings for each agent, by its id.'),
+    profiles: described(v.optional(v.record(v.string(), Profile), {}), 'Named ways to start an agent.'),
   },
   UNKNOWN,
 );
@@ -55,15 +78,23 @@ export function readConfig(path: string): Config {
   return check(readJson(path), `Repair ${path}`);
 }
 
-/** The value at a dotted key, such as `agents.claude.command`. */
+/** The value at a dotted key, such as `agents.claude.command`. Environment values may be secret, and are hidden. */
 export function getSetting(config: Config, key = ''): unknown {
   const parts = key ? key.split('.') : [];
   const value = parts.reduce<unknown>(
     (at, part) => (isObject(at) && Object.hasOwn(at, part) ? at[part] : null),
-    config,
+    withoutSecrets(config),
   );
   if (parts[0] && !Object.hasOwn(ConfigSchema.entries, parts[0])) throw new Problem(`${key}: ${UNKNOWN}`, 'config');
   return value;
+}
+
+const mapValues = <T, U>(record: Record<string, T>, change: (value: T) => U) =>
+  Object.fromEntries(Object.entries(record).map(([name, value]) => [name, change(value)]));
+
+function withoutSecrets(config: Config): Json {
+  const hide = <T extends Pick<Config, 'env'>>(holder: T) => ({ ...holder, env: mapValues(holder.env, () => HIDDEN) });
+  return { ...hide(config), agents: mapValues(config.agents, hide), profiles: mapValues(config.profiles, hide) };
 }
 
 /** Sets a dotted key, or removes it when `value` is null. */

@@ -89,7 +89,7 @@ describe('the host', () => {
   test('has settings that are checked', async () => {
     await box.baton('config', 'deviceExpiryDays', '7');
     await box.baton('config', 'env.LEVEL', '3');
-    expect(await box.baton('config', '--json')).toMatchObject({ deviceExpiryDays: 7, env: { LEVEL: '3' } });
+    expect(await box.baton('config', '--json')).toMatchObject({ deviceExpiryDays: 7, env: { LEVEL: '(hidden)' } });
     expect(await box.exec(['config', 'deviceExpiryDays', 'soon'])).toMatchObject({ code: 1 });
     await box.baton('config', 'deviceExpiryDays', '--unset');
     expect(await box.baton('config', 'deviceExpiryDays')).toBe('30\n');

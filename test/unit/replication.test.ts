@@ -25,7 +25,7 @@ function world(handlers = {}) {
   restart();
   const dial = async () => {
     host.pipe = manualPipe();
-    const sessions = { find: () => ({ timeline: { topic: host.timeline } }), setPresence() {} };
+    const sessions = { follow: async () => ({ timeline: { topic: host.timeline } }), setPresence() {} };
     new Connection(
       host.pipe.far,
       { role: 'device', name: 'Phone' },

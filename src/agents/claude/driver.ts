@@ -1,8 +1,7 @@
 import type { Answer } from '../../protocol/commands';
 import { randomId } from '../../protocol/ids';
-import type { Prompt } from '../../protocol/timeline';
 import type { Program } from '../../runtime/pty';
-import type { AgentState, Delivery, Driver, Launch } from '../adapter';
+import type { AgentState, Delivery, Driver, Launch, Outgoing } from '../adapter';
 import { Changes } from '../changes';
 import { DialogCard } from '../dialog-card';
 import { linesFrom } from '../lines';
@@ -95,7 +94,7 @@ export class ClaudeDriver implements Driver {
     this.changed();
   }
 
-  async send(prompt: Prompt): Promise<Delivery> {
+  async send(prompt: Outgoing): Promise<Delivery> {
     this.sync();
     const ended = this.program.exited.then((): Delivery => 'unconfirmed');
     const delivery = await Promise.race([this.typist.send(prompt), ended]);

@@ -1,6 +1,7 @@
+import { squeeze } from '../../protocol/text';
 import type { Item } from '../../protocol/timeline';
 import type { Conversation, Report } from '../adapter';
-import { Transcript } from '../transcript';
+import { stopped, Transcript } from '../transcript';
 import { classify, ClaudeTranslator, type Outcome } from './translate';
 
 export const transcriptOf = (path: string) => new Transcript(path, () => new ClaudeTranslator());
@@ -24,8 +25,6 @@ interface Stream {
   over: boolean;
 }
 
-const squeeze = (text: string) => text.replace(/\s+/g, '');
-
 /**
  * The live timeline of one conversation. The transcript is its truth, but is written late and a block at a time,
  * so what hooks report stands in as drafts, after all stored items, until its record comes.
@@ -46,7 +45,7 @@ export class Feed {
   ) {
     this.transcript = transcriptOf(conversation.path).follow();
     this.transcript.translator.onOutcome = onOutcome;
-    report.conversation(conversation, this.transcript.page);
+    report.conversation(conversation, { ...this.transcript.page, items: this.transcript.page.items.map(stopped) });
     this.transcript.page = { items: [], older: false };
     this.transcript.translator.stopCalls();
   }

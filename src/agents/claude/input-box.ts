@@ -1,4 +1,4 @@
-import { plain } from '../../protocol/text';
+import { plain, squeeze } from '../../protocol/text';
 import type { Screen } from '../../runtime/screen';
 
 /** A longer paste, or one with several newlines, is folded and reaches the model wrapped in tags. */
@@ -7,7 +7,6 @@ const MAX_PASTE = 350;
 const ROWS_FOR_NEWLINES = 12;
 
 const isRule = (row: string) => row.startsWith('──');
-const squeeze = (text: string) => text.replace(/\s+/g, '');
 
 export interface InputBox {
   /** What shows of its text, without white space. */

@@ -1,8 +1,7 @@
 import { plain } from '../../protocol/text';
-import type { Prompt } from '../../protocol/timeline';
 import type { Program } from '../../runtime/pty';
 import type { Screen } from '../../runtime/screen';
-import type { Delivery } from '../adapter';
+import type { Delivery, Outgoing } from '../adapter';
 import type { Changes } from '../changes';
 import { holds, keysFor, readInputBox } from './input-box';
 
@@ -19,11 +18,11 @@ const COMMAND = /^\s*(\/|(exit|quit|:w?q!?)\s*$)/;
 /** Types prompts into Claude Code's input box: never into a dialog, and never over the user's draft. */
 export class Typist {
   /** The prompt that Enter has been pressed on, until Claude Code reports it. */
-  submitted: Prompt | undefined;
+  submitted: Outgoing | undefined;
   typing = false;
   private keyTimer: NodeJS.Timeout | undefined;
   /** A prompt that was typed when a dialog came between it and its Enter. */
-  private left: Prompt | undefined;
+  private left: Outgoing | undefined;
 
   constructor(
     private readonly screen: Screen,
@@ -53,7 +52,7 @@ export class Typist {
     }, KEY_SHOWS_WITHIN);
   }
 
-  async send(prompt: Prompt): Promise<Delivery> {
+  async send(prompt: Outgoing): Promise<Delivery> {
     if (!this.ready) return 'later';
     this.typing = true;
     // The user's own keys would land in the middle of the prompt.
@@ -68,7 +67,7 @@ export class Typist {
   }
 
   /** Resolves to whether the prompt stands in the box, alone, with nothing in the way of Enter. */
-  private async type(prompt: Prompt): Promise<boolean> {
+  private async type(prompt: Outgoing): Promise<boolean> {
     const box = () => readInputBox(this.screen);
     const there = () => holds(box(), prompt.text);
     // It is there already after a dialog came between, or when an interrupt has put the same text back.
@@ -87,7 +86,7 @@ export class Typist {
     return this.idle() && box()?.empty === false;
   }
 
-  private async submit(prompt: Prompt): Promise<Delivery> {
+  private async submit(prompt: Outgoing): Promise<Delivery> {
     const before = readInputBox(this.screen)?.text;
     const taken = () => COMMAND.test(plain(prompt.text)) && readInputBox(this.screen)?.text !== before;
     this.left = undefined;

@@ -1,0 +1,79 @@
+import { homedir } from 'node:os';
+import type { Args } from '../protocol/commands';
+import { Problem } from '../protocol/errors';
+import type { Env } from '../system/environment';
+import type { Histories } from './histories';
+import { realFolder } from './projects';
+import { newRecord } from './record';
+import type { Sessions } from './sessions';
+
+type Started = Promise<{ id: string }>;
+
+/** The ways in which a session comes to be. Each acts once, however often its command arrives. */
+export class Starts {
+  private readonly running = new Map<string, Started>();
+
+  constructor(
+    private readonly sessions: Sessions,
+    private readonly histories: Histories,
+  ) {}
+
+  get busy(): boolean {
+    return this.running.size > 0;
+  }
+
+  /** With `caller`, for `baton run`: any folder becomes a project, and the environment is the caller's. */
+  start(args: Args<'start'>, by: string, caller?: { args: string[]; env: Env }): Started {
+    const { id, name, size, settings = {}, profile, prompt, join } = args;
+    return this.once(id, async () => {
+      const agent = this.sessions.agents.get(args.agent);
+      if (join && !agent.joins) throw new Problem(`${agent.label} has no server to join.`);
+      const cwd = caller ? realFolder(args.cwd) : this.sessions.projects.known(args.cwd);
+      const record = newRecord({ agent: agent.id, cwd, args: caller?.args ?? [], settings, profile, join: join?.url });
+      if (prompt?.trim()) record.queue = [{ id, text: prompt, by, state: 'queued' }];
+      await this.sessions.create(id, record, { name, size, secrets: { env: caller?.env, password: join?.password } });
+      return { id };
+    });
+  }
+
+  setUp({ id, agent: wanted, task, size }: Args<'setUp'>): Started {
+    return this.once(id, async () => {
+      const { agents } = this.sessions;
+      const { id: agent, label } = agents.forTask(agents.get(wanted), task);
+      await this.sessions.create(id, newRecord({ agent, task, cwd: homedir(), title: label }), { size });
+      return { id };
+    });
+  }
+
+  continue({ id, conversation, size, env }: Args<'continue'>): Started {
+    const holders = () => this.sessions.all.filter(({ record }) => record.value.conversation?.id === conversation);
+    const live = () => holders().find((session) => session.live && !session.record.value.outside);
+    if (this.sessions.projects.hasStarted(id)) return Promise.resolve({ id });
+    // Keyed by the conversation, which has at most one live session.
+    return this.once(conversation, async () => {
+      const running = live();
+      if (running) return { id: running.id };
+      const { agent, cwd, title, path, running: elsewhere } = await this.histories.find(conversation);
+      const ended = elsewhere ? undefined : holders().findLast((session) => !session.live);
+      if (ended) await ended.restart(ended.record.value.launch, { env });
+      else {
+        const record = newRecord({ agent, title, cwd: realFolder(cwd), conversation: { id: conversation, path } });
+        await this.sessions.create(id, record, { size, secrets: { env }, elsewhere });
+      }
+      return { id: ended?.id ?? id };
+    });
+  }
+
+  async settled(): Promise<void> {
+    await Promise.allSettled(this.running.values());
+  }
+
+  private once(key: string, start: () => Started): Started {
+    const running = this.running.get(key);
+    if (running) return running;
+    if (this.sessions.projects.hasStarted(key) || this.sessions.find(key)) return Promise.resolve({ id: key });
+    const started = start().finally(() => this.running.delete(key));
+    this.running.set(key, started);
+    return started;
+  }
+}
