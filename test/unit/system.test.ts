@@ -3,7 +3,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { execFileSync } from 'node:child_process';
 import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
-import { watchFile } from '../../src/agents/watch';
+import { watchFile } from '../../src/system/watch';
 import { oneLine, reveal } from '../../src/protocol/text';
 import { getSetting, readConfig, setSetting } from '../../src/system/config';
 import { loginEnv } from '../../src/system/environment';
