@@ -5,10 +5,14 @@ import { install, run } from './setup.mjs';
 install();
 install('test/agents');
 const { findVSCode } = await import('./find-vscode.mjs');
-const vscode = await findVSCode().catch((error) => {
+const { findCaddy } = await import('./find-caddy.mjs');
+let programs;
+try {
+  programs = { CADDY: findCaddy(), ...(await findVSCode()) };
+} catch (error) {
   console.error(error.message);
   process.exit(1);
-});
+}
 run(process.execPath, ['scripts/package.mjs']);
 const vitest = [process.execPath, 'node_modules/vitest/vitest.mjs', 'run', ...process.argv.slice(2)];
-run(process.execPath, ['scripts/isolate.mjs', ...vitest], { env: { ...process.env, ...vscode } });
+run(process.execPath, ['scripts/isolate.mjs', ...vitest], { env: { ...process.env, ...programs } });
