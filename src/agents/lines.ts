@@ -18,6 +18,9 @@ export interface Line {
   record: unknown;
 }
 
+/** A quick look at a line's bytes. One that it turns down is not parsed, and counts as blank. */
+type Want = (bytes: Buffer) => boolean;
+
 export const DAMAGED = Symbol('damaged');
 
 /** Opens a file for one pass. A file that does not exist yet has no lines. */
@@ -41,13 +44,14 @@ function readRange(file: number, start: number, end: number, into = Buffer.alloc
 }
 
 /** Takes the line from `block`, which starts at `at`, when it lies within it, and else from the file. */
-function lineAt(file: number, start: number, end: number, block: Buffer, at: number): Line {
+function lineAt(file: number, start: number, end: number, block: Buffer, at: number, want?: Want): Line {
   if (end - start > MAX_LINE)
     return { start, end, complete: readRange(file, end - 1, end)[0] === NEWLINE, record: DAMAGED };
   const within = start >= at && end <= at + block.length;
   const bytes = within ? block.subarray(start - at, end - at) : readRange(file, start, end);
-  const text = decoder.decode(bytes);
   const line = { start, end, complete: bytes.at(-1) === NEWLINE };
+  if (want && !want(bytes)) return { ...line, record: undefined };
+  const text = decoder.decode(bytes);
   try {
     return { ...line, record: /\S/.test(text) ? JSON.parse(text) : undefined };
   } catch {
@@ -56,23 +60,23 @@ function lineAt(file: number, start: number, end: number, block: Buffer, at: num
 }
 
 /** The lines of a JSON Lines file from the offset `from` on. */
-export function linesFrom(path: string, from: number): Generator<Line> {
+export function linesFrom(path: string, from: number, want?: Want): Generator<Line> {
   return pass(path, function* (file, size) {
     const buffer = Buffer.allocUnsafe(BLOCK);
     let start = from;
     for (let at = from; at < size; at += BLOCK) {
       const block = readRange(file, at, Math.min(size, at + BLOCK), buffer);
       for (let index = block.indexOf(NEWLINE); index >= 0; index = block.indexOf(NEWLINE, index + 1)) {
-        yield lineAt(file, start, at + index + 1, block, at);
+        yield lineAt(file, start, at + index + 1, block, at, want);
         start = at + index + 1;
       }
-      if (at + BLOCK >= size && start < size) yield lineAt(file, start, size, block, at);
+      if (at + BLOCK >= size && start < size) yield lineAt(file, start, size, block, at, want);
     }
   });
 }
 
 /** The lines that end at or before the offset `before`, newest first. */
-export function linesBefore(path: string, before: number): Generator<Line> {
+export function linesBefore(path: string, before: number, want?: Want): Generator<Line> {
   return pass(path, function* (file, size) {
     const buffer = Buffer.allocUnsafe(BLOCK);
     let end = Math.min(before, size);
@@ -81,9 +85,9 @@ export function linesBefore(path: string, before: number): Generator<Line> {
       const block = readRange(file, at, top, buffer);
       // The newline that ends a line is not the one that starts it.
       for (let index; end - 2 >= at && (index = block.lastIndexOf(NEWLINE, end - 2 - at)) >= 0; end = at + index + 1) {
-        yield lineAt(file, at + index + 1, end, block, at);
+        yield lineAt(file, at + index + 1, end, block, at, want);
       }
-      if (at === 0) yield lineAt(file, 0, end, block, at);
+      if (at === 0) yield lineAt(file, 0, end, block, at, want);
     }
   });
 }
