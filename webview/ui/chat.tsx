@@ -78,7 +78,7 @@ function Conversation({ session, handle }: { session: Session; handle: TimelineH
   const scroller = useRef<HTMLDivElement>(null);
   const follower = useMemo(() => new Follower(), []);
   useLayoutEffect(() => (scroller.current ? follower.attach(scroller.current) : undefined), [follower]);
-  useLayoutEffect(() => follower.settle(), [follower, timeline]);
+  useLayoutEffect(() => follower.settle());
   useLayoutEffect(() => {
     const card = scroller.current?.querySelector<HTMLElement>('.card:not(.closed)');
     if (card) follower.showStart(card);

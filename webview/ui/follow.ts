@@ -45,7 +45,8 @@ export class Follower {
   /** Call after anything that may have moved the rows. */
   settle(): void {
     const { scroller, anchor } = this;
-    if (!scroller?.clientHeight) return;
+    // A hidden view may come back at a lower position, which the user did not choose.
+    if (!scroller?.clientHeight) return void (this.lastTop = 0);
     const end = scroller.scrollHeight - scroller.clientHeight;
     const atEnd = () => end - scroller.scrollTop <= SLACK;
     const movedUp = scroller.scrollTop < Math.min(this.lastTop, end) - 1;
