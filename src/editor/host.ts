@@ -25,6 +25,11 @@ export interface Trouble {
   action: Action;
 }
 
+const SILENT =
+  "Baton's host does not answer. If this lasts, end the process that the log names, and start the host again.";
+const CRASHED = "Baton's host ended unexpectedly, and its sessions with it. Start it again to resume them.";
+
+const START = { title: 'Start host', command: 'baton.startHost' };
 const RESTART = { title: 'Restart host', command: 'baton.restartHost' };
 const RELOAD = { title: 'Reload window', command: 'workbench.action.reloadWindow' };
 
@@ -38,10 +43,12 @@ export class Host implements vscode.Disposable {
   readonly online = computed(() => this.overview.value !== undefined);
   readonly sessions = computed(() => this.overview.value?.sessions ?? []);
   readonly troubles = computed(() => this.findTroubles());
-  /** Why a host that seems to run cannot be reached. */
+  /** Why the last dial failed. */
   private readonly dialError = signal<Problem | undefined>(undefined);
   /** Counts the signs that a host may have started. */
   private readonly signs = signal(0);
+  /** A connection was made, and the host has not said hello on it. */
+  private ungreeted = false;
   private launching: Promise<void> | undefined;
   private unwatch: (() => void) | undefined;
 
@@ -52,6 +59,11 @@ export class Host implements vscode.Disposable {
     private readonly log: Log,
   ) {
     this.client = new Client({ dial: () => this.dial(), window: LOCAL_WINDOW });
+    this.client.link.subscribe(({ state }) => {
+      if (state !== 'online') return;
+      this.ungreeted = false;
+      this.dialError.value = undefined;
+    });
   }
 
   /** The host is from an older build, and has no session that replacing it would end. */
@@ -113,12 +125,17 @@ export class Host implements vscode.Disposable {
       const seen = this.signs.peek();
       try {
         const duplex = await dialHost(this.paths);
-        this.dialError.value = undefined;
+        this.dialError.value = this.ungreeted ? new Problem(SILENT) : undefined;
+        this.ungreeted = true;
         this.unwatch?.();
         this.unwatch = undefined;
         return duplex;
       } catch (error) {
-        this.dialError.value = isNoHost(error) ? undefined : new Problem(messageOf(error));
+        this.ungreeted = false;
+        // A host may have started meanwhile.
+        if (seen !== this.signs.peek()) continue;
+        this.dialError.value =
+          error instanceof Problem ? error : new Problem(`Baton cannot reach its host: ${messageOf(error)}`);
         if (!isNoHost(error)) throw error;
         if (!this.unwatch) {
           this.awaitHost();
@@ -139,7 +156,9 @@ export class Host implements vscode.Disposable {
     const link = this.client.link.value;
     if (link.state === 'refused') return [{ message: link.message, action: RELOAD }];
     const error = this.dialError.value;
-    if (error) return [{ message: `Baton cannot reach its host. ${error.message}`, action: SHOW_LOG }];
+    if (error && !isNoHost(error)) return [{ message: error.message, action: SHOW_LOG }];
+    // A host that is stopped ends its sessions first.
+    if (error && this.client.overview.value?.sessions.some(isLive)) return [{ message: CRASHED, action: START }];
     const troubles = (this.overview.value?.problems ?? []).map((message) => ({ message, action: SHOW_LOG }));
     if (this.outdated && this.sessions.value.some(isLive)) {
       const message = 'The host runs an older build of Baton. It updates once its sessions have ended.';

@@ -1,3 +1,4 @@
+import { signal } from '@preact/signals-core';
 import * as vscode from 'vscode';
 import type { TerminalStream } from '../client/terminal';
 import type { Size } from '../protocol/commands';
@@ -29,6 +30,8 @@ export class SessionTerminal implements vscode.Pseudoterminal {
   private stream: TerminalStream | undefined;
   private naming: vscode.Disposable | undefined;
   private room: Size | undefined;
+  /** The session is larger than the panel, which then cannot draw it rightly. */
+  private readonly cramped = signal(false);
   private drawnAt = 0;
 
   readonly onDidWrite = this.written.event;
@@ -44,7 +47,8 @@ export class SessionTerminal implements vscode.Pseudoterminal {
 
   get name(): string {
     const session = this.host.client.overview.value?.sessions.find(({ id }) => id === this.session);
-    const state = !this.host.online.value ? ' (offline)' : session && !isLive(session) ? ' (ended)' : '';
+    const live = this.cramped.value ? ' (sized for another screen)' : '';
+    const state = !this.host.online.value ? ' (offline)' : session && !isLive(session) ? ' (ended)' : live;
     return inert(oneLine(session?.name ?? 'Baton')) + state;
   }
 
@@ -85,7 +89,9 @@ export class SessionTerminal implements vscode.Pseudoterminal {
 
   /** Draws at the session's size while another client holds it, so that lines wrap where the program expects. */
   private override(size: Size): void {
-    const own = size.cols === this.room?.cols && size.rows === this.room.rows;
+    const { cols, rows } = this.room ?? size;
+    const own = size.cols === cols && size.rows === rows;
+    this.cramped.value = size.cols > cols || size.rows > rows;
     // VS Code ignores `undefined` here, so the override is lifted by one that is larger than any panel.
     this.overridden.fire(own ? { columns: MAX_COLS, rows: MAX_ROWS } : { columns: size.cols, rows: size.rows });
   }

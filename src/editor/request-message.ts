@@ -14,7 +14,7 @@ export function requestMessage({ id: session, name }: Pick<Session, 'id' | 'name
   const command = reveal(request.command ?? '');
   const open = (label: string) => link(label, 'baton.open', { session });
 
-  const subject = [`“${command}”`, ...(request.detail ? [reveal(request.detail)] : [])].join(' ');
+  const subject = [`“${command}”`, ...(request.detail ? [`(${reveal(request.detail)})`] : [])].join(' ');
   const answer = (label: string, option: string) => link(label, 'baton.answer', session, request.id, option);
   const whole = `${inert(`${heading}: ${subject}`)} — ${answer('Allow', 'allow')} · ${answer('Deny', 'deny')} · ${open('Show')}`;
   const answerable = request.kind === 'approval' && request.state !== 'terminal' && command && !request.diff;

@@ -2,7 +2,7 @@ import { basename, sep } from 'node:path';
 import * as vscode from 'vscode';
 import { isLive, type Overview, type Session } from '../protocol/overview';
 import { oneLine } from '../protocol/text';
-import type { Host } from './host';
+import type { Host, Trouble } from './host';
 import { inert } from './inert';
 import { observe } from './observe';
 import { agentOf, count, lookOf, waiting } from './status';
@@ -94,6 +94,8 @@ function itemOf({ id, label, description, tooltip, icon, color, flags, children,
   };
 }
 
+const messageFor = ({ message, action }: Trouble) => `${inert(message)} [${action.title}](command:${action.command})`;
+
 /** The sidebar: sessions by project, a badge for those that wait, and what is wrong with the host. */
 export function showTree(host: Host): vscode.Disposable {
   let rows: Row[] = [];
@@ -121,7 +123,7 @@ export function showTree(host: Host): vscode.Disposable {
         (view.badge = { value, tooltip: value ? `${count(value, 'session needs', 'sessions need')} you` : '' }),
     ),
     observe(
-      () => host.troubles.value.map(({ message }) => inert(message)).join('\n'),
+      () => host.troubles.value.map(messageFor).join('\n'),
       (message) => (view.message = message || undefined),
     ),
   );

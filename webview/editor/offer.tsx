@@ -88,8 +88,8 @@ export function OfferView({ offer, devices, session, renew }: OfferProps) {
       <div class="ways">
         <h2>{local ? 'Open the link on this computer' : 'Scan with your phone’s camera'}</h2>
         <p>
-          {session ? `It opens ${session}. ` : ''}Whoever uses this code can run anything that you can, so show it to no
-          one else.
+          {session ? `It opens the session “${session}”. ` : ''}Whoever uses this code can run anything that you can, so
+          show it to no one else.
         </p>
         <p>
           Or go to <b>{new URL(offer.url).origin}</b> and type
