@@ -209,7 +209,10 @@ export class Workbench {
 
   /** Clicks the terminal first, since showing it does not always win the focus from a webview. */
   async typeInTerminal(text: string) {
-    await this.page.locator('.terminal-wrapper .xterm-screen:visible').last().click();
+    await this.page
+      .locator('.terminal-wrapper .xterm-screen:visible')
+      .last()
+      .click({ position: { x: 4, y: 4 } });
     await this.page.keyboard.type(text);
   }
 

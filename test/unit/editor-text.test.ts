@@ -37,7 +37,7 @@ test.each<[string, Partial<Request>]>([
 
 test('a notification spells out hidden characters, and gives the warning that the card gives', () => {
   const text = message({ command: 'ls \u202egpj.sh', detail: 'It would run outside the sandbox.' });
-  expect(text).toContain('“ls ‹U+202E›gpj.sh” It would run outside the sandbox.');
+  expect(text).toContain('“ls ‹U+202E›gpj.sh” (It would run outside the sandbox.)');
 });
 
 test('no text adds a link or an icon, or changes the label of an action', () => {
