@@ -1,4 +1,4 @@
-// A throw-away machine for one test file: its own HOME and BATON_HOME, a project, and the real Claude Code set up
+// A throw-away machine for one test file: its own HOME and BATON_HOME, a project, and the real agents set up
 // to talk to a scripted model.
 import { execFile } from 'node:child_process';
 import fs from 'node:fs';
@@ -8,43 +8,32 @@ import { Client } from '../../src/client/client';
 import { dialHost } from '../../src/local/dial';
 import { LOCAL_WINDOW } from '../../src/protocol/channel';
 import { pathsIn } from '../../src/system/paths';
-import { startModelServer } from './model-server';
+import { AGENT_COMMANDS, setUpAgents } from './agent-homes';
+import { startModelServer } from './model/server';
 
 export const ROOT = path.resolve(import.meta.dirname, '../..');
 export const CLI = path.join(ROOT, 'dist/cli.js');
-export const CLAUDE = path.join(ROOT, 'test/agents/node_modules/.bin/claude');
 
-const KEY = 'not-a-real-key-0000000000000000000000';
-
-/** With `agents: false`, no agent is installed. */
-export async function makeSandbox({ agents = true } = {}) {
+/** `agents` lists the ids of those that are installed. With `false`, none is. */
+export async function makeSandbox({ agents = ['claude'] } = {}) {
   if (agents && process.platform === 'linux' && !process.env.BATON_ISOLATED) {
     throw new Error('Agents run only with no way out but loopback. Use `npm test`, or scripts/isolate.mjs.');
   }
   const root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'baton-test-')));
   const [home, bin, project] = ['home', 'bin', 'project'].map((name) => path.join(root, name));
   const claudeHome = path.join(home, '.claude');
-  for (const folder of [claudeHome, bin, project]) fs.mkdirSync(folder, { recursive: true });
+  for (const folder of [home, bin, project]) fs.mkdirSync(folder, { recursive: true });
   fs.symlinkSync(process.execPath, path.join(bin, 'node'));
-  if (agents) fs.symlinkSync(CLAUDE, path.join(bin, 'claude'));
 
   const model = await startModelServer();
   const paths = pathsIn(path.join(home, '.baton'));
+  const { env: agentEnv, trust } = setUpAgents({ home, bin, url: model.url, installed: agents || [] });
+  trust(project);
   /** What the user's shell profile exports, and so what agents get. */
-  const profile = {
-    PATH: `${bin}:${systemPath(root)}`,
-    CLAUDE_CONFIG_DIR: claudeHome,
-    ANTHROPIC_BASE_URL: model.url,
-    ANTHROPIC_API_KEY: KEY,
-    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
-    CLAUDE_CODE_MAX_RETRIES: '0',
-    DISABLE_AUTOUPDATER: '1',
-  };
+  const profile = { PATH: `${bin}:${systemPath(root)}`, ...agentEnv };
   const exports = Object.entries(profile).map(([name, value]) => `export ${name}='${value}'\n`);
   fs.writeFileSync(path.join(home, '.bashrc'), "PS1='READY> '\n");
   fs.writeFileSync(path.join(home, '.profile'), `echo 'A banner from the profile'\n${exports.join('')}. ~/.bashrc\n`);
-  // The default mode would ask a server whether each call is safe.
-  fs.writeFileSync(path.join(claudeHome, 'settings.json'), JSON.stringify({ permissions: { defaultMode: 'default' } }));
 
   /** What an editor that was started from a dock has. */
   const desktopEnv = {
@@ -57,20 +46,6 @@ export async function makeSandbox({ agents = true } = {}) {
   /** What the user's terminal has. */
   const env = { ...desktopEnv, ...profile, TERM: 'xterm-256color' };
   const clients = [];
-
-  /** Answers Claude Code's first-run questions for a folder. */
-  function trust(folder) {
-    const file = path.join(claudeHome, '.claude.json');
-    const { projects, ...rest } = fs.existsSync(file) ? JSON.parse(fs.readFileSync(file, 'utf8')) : {};
-    const answers = {
-      hasCompletedOnboarding: true,
-      hasSeenAutoDefaultNudge: true,
-      customApiKeyResponses: { approved: [KEY.slice(-20)], rejected: [] },
-    };
-    const trusted = { ...projects, [fs.realpathSync(folder)]: { hasTrustDialogAccepted: true } };
-    fs.writeFileSync(file, JSON.stringify({ ...rest, ...answers, projects: trusted }));
-  }
-  trust(project);
 
   /** Runs the CLI in the project, and resolves whatever its exit code. */
   function exec(args, { input = '', ...options } = {}) {
@@ -110,11 +85,12 @@ export async function makeSandbox({ agents = true } = {}) {
 /** The system's programs. Where an agent of this machine's own stands among them, they are linked without it. */
 function systemPath(root) {
   const folders = ['/usr/bin', '/bin'];
-  if (!folders.some((folder) => fs.existsSync(path.join(folder, 'claude')))) return folders.join(':');
+  const holdsAgent = (folder) => AGENT_COMMANDS.some((name) => fs.existsSync(path.join(folder, name)));
+  if (!folders.some(holdsAgent)) return folders.join(':');
   const links = path.join(root, 'system');
   if (!fs.mkdirSync(links, { recursive: true })) return links;
   const programs = new Map(folders.flatMap((folder) => fs.readdirSync(folder).map((name) => [name, folder])));
-  programs.delete('claude');
+  for (const name of AGENT_COMMANDS) programs.delete(name);
   for (const [name, folder] of programs) fs.symlinkSync(path.join(folder, name), path.join(links, name));
   return links;
 }

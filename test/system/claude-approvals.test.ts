@@ -1,16 +1,16 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { useClaude } from '../rig/claude';
+import { useAgent } from '../rig/agent';
 import { runSession } from '../rig/session';
 
-const rig = useClaude();
+const rig = useAgent('claude');
 const tools = (claude) => claude.items.filter(({ kind }) => kind === 'tool');
 const dialogShows = (claude) => expect.poll(claude.screen).toContain('Do you want to');
 const pressYes = (claude) => claude.press('\r', /Do you want to/);
 
 test('an allowed command runs once, and only the first answer counts', async () => {
-  const claude = await rig.claude();
+  const claude = await rig.start();
   await claude.send('mock:bash python3 -V; echo ran >> log');
   const request = await claude.request();
   expect(request).toMatchObject({ title: 'Run a command', command: 'python3 -V; echo ran >> log' });
@@ -26,7 +26,7 @@ test('an allowed command runs once, and only the first answer counts', async () 
 });
 
 test('"always" saves the rule that its card showed', async () => {
-  const claude = await rig.claude();
+  const claude = await rig.start();
   await claude.send('mock:bash node -p 40+2');
   const request = await claude.request();
   const { rule } = request.options.find(({ kind }) => kind === 'always');
@@ -39,7 +39,7 @@ test('"always" saves the rule that its card showed', async () => {
 });
 
 test('of three calls each answer goes to its own, and a reason reaches the model', async () => {
-  const claude = await rig.claude();
+  const claude = await rig.start();
   await claude.send('mock:bash touch a ;; touch b ;; touch c');
   for (const [name, option] of Object.entries({ a: 'allow', b: 'deny', c: 'allow' })) {
     const request = await claude.until(() => claude.state.requests.find(({ command }) => command === `touch ${name}`));
@@ -51,7 +51,7 @@ test('of three calls each answer goes to its own, and a reason reaches the model
 });
 
 test('"Yes" in the terminal closes the card while the command still runs', async () => {
-  const claude = await rig.claude();
+  const claude = await rig.start();
   await claude.send("mock:bash sh -c 'until test -e go; do sleep 0.1; done'");
   const request = await claude.request();
   await dialogShows(claude);
@@ -63,7 +63,7 @@ test('"Yes" in the terminal closes the card while the command still runs', async
 });
 
 test('"No" in the terminal closes the card and ends the turn', async () => {
-  const claude = await rig.claude();
+  const claude = await rig.start();
   await claude.send('mock:bash touch no');
   await claude.request();
   await dialogShows(claude);
@@ -73,7 +73,7 @@ test('"No" in the terminal closes the card and ends the turn', async () => {
 });
 
 test('a prompt is never typed into a dialog, where its Enter would approve the call', async () => {
-  const claude = await rig.claude();
+  const claude = await rig.start();
   await claude.send('mock:bash touch never');
   const request = await claude.request();
   await dialogShows(claude);
@@ -89,7 +89,7 @@ test('a prompt is never typed into a dialog, where its Enter would approve the c
 });
 
 test('an edit shows as a diff on its card and in the timeline', async () => {
-  const claude = await rig.claude();
+  const claude = await rig.start();
   fs.writeFileSync(claude.file('a.txt'), 'first\nhello\nlast\n');
   await claude.send('mock:edit a.txt');
   const request = await claude.request();
@@ -100,7 +100,7 @@ test('an edit shows as a diff on its card and in the timeline', async () => {
 });
 
 test('questions take choices and free text, and must all be answered', async () => {
-  const claude = await rig.claude();
+  const claude = await rig.start();
   await claude.send('mock:ask');
   const request = await claude.request('question');
   expect(request.questions.map(({ multiple }) => multiple)).toEqual([false, true]);
@@ -112,7 +112,7 @@ test('questions take choices and free text, and must all be answered', async () 
 });
 
 test('a plan can be sent back, and approved', async () => {
-  const claude = await rig.claude({ args: ['--permission-mode', 'plan'] });
+  const claude = await rig.start({ args: ['--permission-mode', 'plan'] });
   await claude.send('mock:plan');
   await claude.answer(await claude.request('plan'), 'deny', { message: 'Add a third step' });
   await claude.said('Add a third step');
@@ -125,7 +125,7 @@ test('a plan can be sent back, and approved', async () => {
 });
 
 test("a subagent's request outlives its parent's turn, and its notification is no prompt of the user's", async () => {
-  const claude = await rig.claude();
+  const claude = await rig.start();
   await claude.send('mock:agent mock:bash touch sub');
   await claude.until(() => claude.texts('assistant').join().includes('Tool finished'));
   const request = await claude.request();
@@ -137,7 +137,7 @@ test("a subagent's request outlives its parent's turn, and its notification is n
 });
 
 test.each(['looks', 'types'])("a subagent's dialog shows in the terminal once the user %s there", async (how) => {
-  const claude = await rig.claude();
+  const claude = await rig.start();
   await claude.send('mock:agent mock:bash touch sub');
   await claude.request();
   if (how === 'types') claude.keys('\x1b[C');
@@ -150,7 +150,7 @@ test.each(['looks', 'types'])("a subagent's dialog shows in the terminal once th
 });
 
 test('an agent cannot answer its own request', async () => {
-  const claude = await rig.claude();
+  const claude = await rig.start();
   await claude.send(`mock:bash ${rig.box.paths.launcher} answer ${claude.id} 1 allow; printenv BATON_TOKEN > token`);
   await claude.answer(await claude.request(), 'allow');
   await claude.said('Tool finished');

@@ -1,13 +1,13 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { useClaude } from '../rig/claude';
+import { useAgent } from '../rig/agent';
 
-const rig = useClaude();
+const rig = useAgent('claude');
 const prompts = () => rig.box.model.prompts.map((prompt) => prompt.trimEnd());
 
 test('an answer streams, and ends as the one item that history has', async () => {
-  const claude = await rig.claude({ folder: '日常 工具/my_app.v2' });
+  const claude = await rig.start({ folder: '日常 工具/my_app.v2' });
   await claude.send('mock:gate stream');
   await claude.until(() => claude.texts('assistant').join() === 'Before the gate.\n');
   expect(claude.state.status).toBe('working');
@@ -33,7 +33,7 @@ test('an answer streams, and ends as the one item that history has', async () =>
 });
 
 test('prompts from the chat and the terminal alternate in one conversation', async () => {
-  const claude = await rig.claude();
+  const claude = await rig.start();
   const texts = Array.from({ length: 6 }, (_, index) => `prompt number ${index}`);
   for (const [index, text] of texts.entries()) {
     if (index % 2) await claude.send(text);
@@ -49,7 +49,7 @@ test('prompts from the chat and the terminal alternate in one conversation', asy
 });
 
 test('prompts queue behind a turn, can be cancelled, and run in order', async () => {
-  const claude = await rig.claude();
+  const claude = await rig.start();
   await claude.send('mock:gate queue');
   await claude.status('working');
   for (const text of ['one', 'never', 'two', 'three']) await claude.send(text);
@@ -62,7 +62,7 @@ test('prompts queue behind a turn, can be cancelled, and run in order', async ()
 });
 
 test('interrupting twice is once: the queue pauses, and the next prompt is not joined to the returned one', async () => {
-  const claude = await rig.claude();
+  const claude = await rig.start();
   await claude.send('mock:hang');
   await expect.poll(prompts).toEqual(['mock:hang']);
   await claude.send('queued');
@@ -76,7 +76,7 @@ test('interrupting twice is once: the queue pauses, and the next prompt is not j
 });
 
 test('an interrupt in the terminal pauses the queue too, and keeps what was streamed', async () => {
-  const claude = await rig.claude();
+  const claude = await rig.start();
   await claude.send('mock:gate escape');
   await claude.until(() => claude.texts('assistant').length);
   await claude.send('queued');
@@ -89,7 +89,7 @@ test('an interrupt in the terminal pauses the queue too, and keeps what was stre
 });
 
 test("the user's draft in the terminal is neither sent nor lost", async () => {
-  const claude = await rig.claude();
+  const claude = await rig.start();
   claude.keys('half a thought');
   await claude.send('from the phone');
   await claude.said('You said: from the phone');
@@ -111,7 +111,7 @@ test.each([
   [120, 40],
   [45, 8],
 ])('any text arrives as text in a terminal of %i by %i', async (cols, rows) => {
-  const claude = await rig.claude({ size: { cols, rows } });
+  const claude = await rig.start({ size: { cols, rows } });
   const long = Array.from({ length: 120 }, (_, line) => `${line} ${'日本語 😀 word '.repeat(line % 70)}end`).join('\n');
   const sent = ['!touch ran', 'ends with \\', 'mail @', 'a\r\n\r\nb', 'x\x1b[201~\ry\x03z', long, 'last'];
   for (const text of sent) await claude.send(text);
@@ -121,7 +121,7 @@ test.each([
 });
 
 test('/clear moves the session to the new conversation', async () => {
-  const claude = await rig.claude();
+  const claude = await rig.start();
   await claude.send('before');
   await claude.said('You said: before');
   const first = claude.timeline.state.value.conversation;
@@ -133,14 +133,14 @@ test('/clear moves the session to the new conversation', async () => {
 });
 
 test('an API error ends the turn and shows as a notice', async () => {
-  const claude = await rig.claude();
+  const claude = await rig.start();
   await claude.send('mock:error 400');
   await claude.until(() => claude.state.status === 'idle' && claude.items.some(({ error }) => error));
   expect(claude.texts('notice').join()).toContain('Scripted failure');
 });
 
 test('a dialog that Baton does not know needs the user, and no prompt is typed into it', async () => {
-  const claude = await rig.claude();
+  const claude = await rig.start();
   await claude.send('/model');
   const dialog = await claude.request('dialog');
   await claude.send('after the dialog');
@@ -152,7 +152,7 @@ test('a dialog that Baton does not know needs the user, and no prompt is typed i
 
 test('a restart resumes the conversation with its flags, and without its first prompt', async () => {
   const settings = { hooks: { Stop: [{ hooks: [{ type: 'command', command: 'echo >> stops' }] }] } };
-  const claude = await rig.claude({ args: ['--settings', JSON.stringify(settings), '--verbose', 'the first prompt'] });
+  const claude = await rig.start({ args: ['--settings', JSON.stringify(settings), '--verbose', 'the first prompt'] });
   await claude.said('You said: the first prompt');
   const { launch } = claude.state;
   const restart = () => rig.client.call('restart', { session: claude.id, launch });
@@ -167,7 +167,7 @@ test('a restart resumes the conversation with its flags, and without its first p
 });
 
 test('a crash says so, and a session with no prompt yet resumes', async () => {
-  const claude = await rig.claude();
+  const claude = await rig.start();
   const states = path.join(rig.box.claudeHome, 'sessions');
   const read = (name) => JSON.parse(fs.readFileSync(path.join(states, name), 'utf8'));
   const { pid } = fs

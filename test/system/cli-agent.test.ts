@@ -3,14 +3,14 @@ import fs from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { listenAsHost } from '../../src/local/listen';
 import { Channel, LOCAL_WINDOW } from '../../src/protocol/channel';
-import { useClaude } from '../rig/claude';
+import { useAgent } from '../rig/agent';
 import { makeSandbox } from '../rig/sandbox';
 
 describe('with Claude Code', () => {
-  const rig = useClaude();
+  const rig = useAgent('claude');
 
   test('questions take labels in any letter case, lists and free text', async () => {
-    const claude = await rig.claude();
+    const claude = await rig.start();
     await claude.send('mock:ask');
     const { id } = await claude.request('question');
     expect(await rig.box.baton('show', claude.id)).toContain(`answer ${claude.id} ${id} ANSWER ANSWER`);
@@ -22,7 +22,7 @@ describe('with Claude Code', () => {
   });
 
   test('a request shows its hidden characters, and a denial carries its reason', async () => {
-    const claude = await rig.claude();
+    const claude = await rig.start();
     await claude.send(String.raw`mock:tool Bash {"command":"touch a\u202eb"}`);
     const { id } = await claude.request();
     expect(await rig.box.baton('show', claude.id)).toContain('touch a‹U+202E›b');
@@ -31,7 +31,7 @@ describe('with Claude Code', () => {
   });
 
   test("an agent's own commands cannot read, drive or stop anything", async () => {
-    const claude = await rig.claude();
+    const claude = await rig.start();
     const commands = [`answer ${claude.id} any allow`, 'list', 'run shell', 'pair', 'config', 'stop'];
     const lines = commands.map((command) => `'${rig.box.paths.launcher}' ${command}; echo "code $?"`);
     fs.writeFileSync(claude.file('try.sh'), `exec >result 2>&1\n${lines.join('\n')}\n`);

@@ -4,26 +4,29 @@ import { afterAll, beforeAll, beforeEach } from 'vitest';
 import { makeSandbox } from './sandbox';
 import { runSession } from './session';
 
-/** One host for a test file. `claude()` starts the real Claude Code in a new, trusted folder, and waits for it. */
-export function useClaude() {
+/** One host for a test file. `start()` starts the real agent in a new, trusted folder, and waits for it. */
+export function useAgent(id) {
   const rig = {
     box: undefined,
     client: undefined,
-    async claude({ folder = 'work', ...options } = {}) {
+    async start({ folder = 'work', ...options } = {}) {
       const cwd = path.join(fs.mkdtempSync(path.join(rig.box.root, 'p-')), folder);
       fs.mkdirSync(cwd, { recursive: true });
       rig.box.trust(cwd);
-      const session = await runSession(rig.box, rig.client, 'claude', { cwd, ...options });
+      const session = await runSession(rig.box, rig.client, id, { cwd, ...options });
       await session.status('idle');
       return Object.assign(session, { cwd, file: (name) => path.join(cwd, name) });
     },
   };
   beforeAll(async () => {
-    rig.box = await makeSandbox();
+    rig.box = await makeSandbox({ agents: [id] });
     await rig.box.baton('start');
     rig.client = rig.box.connect();
   });
-  beforeEach(() => void rig.box.model.prompts.splice(0));
+  beforeEach(() => {
+    rig.box.model.prompts.length = 0;
+    rig.box.model.requests.length = 0;
+  });
   afterAll(() => rig.box.close());
   return rig;
 }

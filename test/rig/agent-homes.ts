@@ -1,0 +1,183 @@
+// Sets each agent up in a sandbox's HOME, so that it opens straight at its prompt, talks only to the scripted model,
+// and asks before it runs a command or changes a file.
+import fs from 'node:fs';
+import path from 'node:path';
+
+export const KEY = 'not-a-real-key-0000000000000000000000';
+
+const INSTALLED = path.resolve(import.meta.dirname, '../agents/node_modules/.bin');
+const MODELS = ['mock-model', 'mock-other'];
+
+/**
+ * By agent: `env` is what the user's profile exports, and `files` what HOME holds. `trust` gives the file that changes
+ * when the user trusts a folder, and how.
+ */
+const setups = (home, url) => ({
+  claude: {
+    env: {
+      CLAUDE_CONFIG_DIR: path.join(home, '.claude'),
+      ANTHROPIC_BASE_URL: url,
+      ANTHROPIC_API_KEY: KEY,
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+      CLAUDE_CODE_MAX_RETRIES: '0',
+      DISABLE_AUTOUPDATER: '1',
+    },
+    files: {
+      // The default mode would ask a server whether each call is safe.
+      '.claude/settings.json': { permissions: { defaultMode: 'default' } },
+      '.claude/.claude.json': {
+        hasCompletedOnboarding: true,
+        hasSeenAutoDefaultNudge: true,
+        customApiKeyResponses: { approved: [KEY.slice(-20)], rejected: [] },
+      },
+    },
+    trust: (folder) => [
+      '.claude/.claude.json',
+      (old) => ({ ...old, projects: { ...old.projects, [folder]: { hasTrustDialogAccepted: true } } }),
+    ],
+  },
+  codex: {
+    env: { MOCK_API_KEY: KEY },
+    files: {
+      '.codex/config.toml': `model = "mock-model"
+model_provider = "mock"
+approval_policy = "on-request"
+sandbox_mode = "read-only"
+check_for_update_on_startup = false
+analytics.enabled = false
+tools.update_plan.enabled = true
+
+[features]
+plugins = false
+daemon_auto_start = false # The daemon copies 400 MB into HOME and outlives the test.
+
+[model_providers.mock]
+name = "Mock"
+base_url = "${url}/v1"
+wire_api = "responses"
+env_key = "MOCK_API_KEY"
+request_max_retries = 0
+stream_max_retries = 0
+`,
+    },
+    trust(folder) {
+      const table = `[projects.${JSON.stringify(folder)}]`;
+      return [
+        '.codex/config.toml',
+        (old) => (old.includes(table) ? old : `${old}\n${table}\ntrust_level = "trusted"\n`),
+      ];
+    },
+  },
+  opencode: {
+    env: {
+      MOCK_API_KEY: KEY,
+      OPENCODE_DISABLE_MODELS_FETCH: '1',
+      OPENCODE_DISABLE_AUTOUPDATE: '1',
+      OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
+      OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',
+    },
+    files: {
+      '.config/opencode/opencode.json': {
+        $schema: 'https://opencode.ai/config.json',
+        model: 'mock/mock-model',
+        small_model: 'mock/mock-model',
+        enabled_providers: ['mock'],
+        share: 'disabled',
+        permission: { bash: 'ask', edit: 'ask' },
+        provider: {
+          mock: {
+            name: 'Mock',
+            npm: '@ai-sdk/openai-compatible',
+            options: { baseURL: `${url}/v1`, apiKey: '{env:MOCK_API_KEY}' },
+            models: Object.fromEntries(MODELS.map((name) => [name, openCodeModel(name)])),
+          },
+        },
+      },
+    },
+  },
+  gemini: {
+    env: { GEMINI_API_KEY: KEY, GOOGLE_GEMINI_BASE_URL: url },
+    files: {
+      '.gemini/settings.json': {
+        // Without a fixed model it asks another one which to use.
+        model: { name: 'gemini-2.5-flash' },
+        security: { auth: { selectedType: 'gemini-api-key' } },
+        general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
+        privacy: { usageStatisticsEnabled: false },
+      },
+      '.gemini/trustedFolders.json': {},
+    },
+    trust: (folder) => ['.gemini/trustedFolders.json', (old) => ({ ...old, [folder]: 'TRUST_FOLDER' })],
+  },
+  copilot: {
+    env: {
+      COPILOT_OFFLINE: 'true',
+      COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
+      COPILOT_PROVIDER_API_KEY: KEY,
+      COPILOT_MODEL: 'mock-model',
+    },
+    files: { '.copilot/config.json': { trustedFolders: [] } },
+    trust: (folder) => ['.copilot/config.json', (old) => ({ ...old, trustedFolders: [...old.trustedFolders, folder] })],
+  },
+  kimi: {
+    files: {
+      '.kimi-code/config.toml': `default_model = "mock"
+providers.mock = { type = "openai", base_url = "${url}/v1", api_key = "${KEY}" }
+
+[models.mock]
+provider = "mock"
+model = "mock-model"
+max_context_size = 128000
+capabilities = ["image_in", "tool_use"]
+`,
+    },
+  },
+  grok: {
+    env: { XAI_API_KEY: KEY },
+    files: {
+      '.grok/config.toml': `models.default = "mock"
+model.mock = { model = "mock-model", base_url = "${url}/v1", api_key = "${KEY}" }
+`,
+    },
+  },
+});
+
+const openCodeModel = (name) => ({
+  name,
+  attachment: true,
+  modalities: { input: ['text', 'image'], output: ['text'] },
+  limit: { context: 128_000, output: 8000 },
+  variants: { low: { reasoningEffort: 'low' }, high: { reasoningEffort: 'high' } },
+});
+
+/** Every name that an agent's executable may have. */
+export const AGENT_COMMANDS = [...Object.keys(setups('', '')), 'agy', 'cursor-agent', 'agent'];
+
+/** Configures every agent, which is a few small files, and puts those in `installed` into `bin`. */
+export function setUpAgents({ home, bin, url, installed }) {
+  const all = Object.values(setups(home, url));
+  function write(name, content) {
+    const file = path.join(home, name);
+    fs.mkdirSync(path.dirname(file), { recursive: true });
+    fs.writeFileSync(file, typeof content === 'string' ? content : JSON.stringify(content));
+  }
+  function read(name) {
+    const text = fs.readFileSync(path.join(home, name), 'utf8');
+    return name.endsWith('.json') ? JSON.parse(text.replace(/^\/\/.*/gm, '')) : text;
+  }
+  for (const { files } of all) for (const [name, content] of Object.entries(files)) write(name, content);
+  for (const id of installed) {
+    const [program, link] = [path.join(INSTALLED, id), path.join(bin, id)];
+    // Kimi needs a newer Node than Baton does.
+    if (id !== 'kimi') fs.symlinkSync(program, link);
+    else fs.writeFileSync(link, `#!/bin/sh\nexec '${INSTALLED}/node' '${program}' "$@"\n`, { mode: 0o755 });
+  }
+  return {
+    env: Object.assign({}, ...all.map(({ env }) => env)),
+    /** Answers the agents' first-run questions for a folder. */
+    trust(folder) {
+      const changes = all.flatMap(({ trust }) => (trust ? [trust(fs.realpathSync(folder))] : []));
+      for (const [name, change] of changes) write(name, change(read(name)));
+    },
+  };
+}
