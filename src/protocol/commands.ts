@@ -98,7 +98,7 @@ export const COMMANDS = {
   presence: command(USER, { active: v.boolean(), chats: v.array(id), terminals: v.array(id) }),
 
   // For these two reads and for `subscribe`, a past conversation's id serves as `session`.
-  page: command(USER, { session: id, before: short }),
+  page: command(USER, { session: id, before: v.optional(short) }),
   item: command(USER, { session: id, item: short, cursor: short }),
   screen: command(USER, { session: id }),
   /** A page of any agent's transcript file. */

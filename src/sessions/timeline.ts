@@ -100,7 +100,7 @@ export class SessionTimeline {
     for (const item of this.items.filter(isRunning)) this.apply({ type: 'put', item: stopped(item) });
   }
 
-  async page(before: string): Promise<Page> {
+  async page(before?: string): Promise<Page> {
     const page = (await (await this.history())?.page(before)) ?? { items: [], older: false };
     return { ...page, items: page.items.map(this.annotate) };
   }
