@@ -20,6 +20,9 @@ const setups = (home, url) => ({
       ANTHROPIC_API_KEY: KEY,
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
       CLAUDE_CODE_MAX_RETRIES: '0',
+      // The newest models get no to-do tools unless asked, and would have to search for them first.
+      CLAUDE_CODE_ENABLE_TODO_TOOLS: '1',
+      ENABLE_TOOL_SEARCH: 'false',
       DISABLE_AUTOUPDATER: '1',
     },
     files: {

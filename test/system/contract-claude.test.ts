@@ -1,0 +1,3 @@
+import { contract } from '../rig/contract';
+
+contract('claude', { dialog: /Do you want to/ });
