@@ -1,21 +1,25 @@
 import type { Server, Socket } from 'node:net';
 import type { Args, Pairing, RouteInfo } from '../protocol/commands';
 import { messageOf, Problem } from '../protocol/errors';
-import type { Device, Route, Sharing } from '../protocol/overview';
+import type { Device, Sharing } from '../protocol/overview';
 import { makeLink } from '../seal/link';
 import type { Paths } from '../system/paths';
 import { Devices, type DeviceOptions } from './devices';
 import { listenOnLoopback } from './listen';
-import { ROUTE_NAMES, ROUTES } from './routes';
 import { loopbackUrl } from './routes/loopback';
-import type { OpenRoute } from './routes/route';
 import { httpsOrigin } from './routes/url';
+import { Sharer, type SharerOptions } from './sharer';
 import { Store } from './store';
 import type { Web } from './web';
 
 const SWEEP_EVERY = 60 * 60 * 1000;
+const RETRY_FIRST = 10_000;
+const RETRY_MOST = 10 * 60 * 1000;
 
-export interface BridgeOptions extends DeviceOptions {
+const LID =
+  'Closing a laptop’s lid puts it to sleep, which stops its agents. Leave it open, and plugged in if you can.';
+
+export interface BridgeOptions extends Omit<DeviceOptions, 'problem'>, SharerOptions {
   paths: Pick<Paths, 'bridge'>;
   /** The built phone app. */
   appFolder: string;
@@ -36,20 +40,20 @@ export interface Bridge {
   close(): Promise<void>;
 }
 
-/** Never rejects. What keeps the bridge from starting goes to `problem`, and each later use tries again. */
+/** Never rejects. What keeps the bridge from working goes to `problem`, until a later try or use succeeds. */
 export async function startBridge(options: BridgeOptions): Promise<Bridge> {
   const bridge = new HostBridge(options);
-  await bridge.start().catch((error) => options.problem(messageOf(error)));
+  await bridge.start();
   return bridge;
 }
 
 class HostBridge implements Bridge {
-  private loaded: { store: Store; devices: Devices } | undefined;
+  private loaded: { store: Store; devices: Devices; sharer: Sharer } | undefined;
   private listener: { server: Server; port: number } | undefined;
-  private shared: OpenRoute | undefined;
+  private fault: { message: string; wait: number; timer: NodeJS.Timeout; withdraw(): void } | undefined;
   private web: Promise<Web> | undefined;
   private queue: Promise<unknown> = Promise.resolve();
-  private closed = false;
+  private readonly stopping = new AbortController();
   private readonly sweeper = setInterval(() => this.loaded?.devices.sweep(), SWEEP_EVERY).unref();
 
   constructor(private readonly options: BridgeOptions) {}
@@ -58,33 +62,39 @@ class HostBridge implements Bridge {
     return this.listener ? loopbackUrl(this.listener.port) : null;
   }
 
-  start(): Promise<number> {
-    return this.inTurn(() => this.listen());
+  /** A route's own check runs programs, so the host does not wait for it. */
+  start(): Promise<void> {
+    return this.inTurn(() => this.listen()).then(
+      () => this.mend(),
+      (error) => this.report(messageOf(error)),
+    );
   }
 
   async routes(): Promise<RouteInfo[]> {
-    const context = { port: await this.start(), url: this.load().store.state.url };
-    return Promise.all(ROUTE_NAMES.map(async (route) => ({ route, ...(await ROUTES[route].describe(context)) })));
+    const port = this.listener?.port ?? (await this.inTurn(() => this.listen()));
+    if (this.fault) this.mend();
+    return this.load().sharer.describe(port);
   }
 
   pair(args: Args<'pair'>): Promise<Pairing> {
     return this.inTurn(async () => {
       const port = await this.listen();
-      const { store, devices } = this.load();
+      const { store, devices, sharer } = this.load();
       const url = args.url === undefined ? undefined : httpsOrigin(args.url);
-      const route = args.route ?? (url ? 'url' : (store.state.sharing?.route ?? 'loopback'));
+      const route = args.route ?? (url ? 'url' : (sharer.sharing?.route ?? 'loopback'));
       if (url && route !== 'url') throw new Problem(`The ${route} route takes no address. Leave it out.`, 'bad-url');
-      const { sharing } = store.state;
-      const inUse = sharing?.route === route && (url ?? sharing.url) === sharing.url;
-      const origin = inUse ? sharing.url : await this.share(route, port, url ?? store.state.url);
+      const origin = await sharer.share(route, port, url);
+      if (route === (sharer.sharing?.route ?? 'loopback')) this.report();
       const { hostKey } = await this.loadWeb();
+      const note = route === 'loopback' || store.state.toldOfLid ? undefined : LID;
+      if (note) store.apply({ toldOfLid: true });
       const { secret, code, expiresAt } = devices.offers.make(route);
-      return { route, url: makeLink({ origin, hostKey, secret, session: args.session }), code, expiresAt };
+      return { route, url: makeLink({ origin, hostKey, secret, session: args.session }), code, expiresAt, note };
     });
   }
 
   stopSharing(): Promise<void> {
-    return this.inTurn(async () => this.unshare('sharing was stopped'));
+    return this.inTurn(() => this.load().sharer.stop()).finally(() => this.fault && this.mend());
   }
 
   revoke(device: string): void {
@@ -92,19 +102,20 @@ class HostBridge implements Bridge {
   }
 
   async close(): Promise<void> {
-    this.closed = true;
+    this.stopping.abort();
+    this.report();
     clearInterval(this.sweeper);
     await this.queue;
     this.listener?.server.close();
     this.listener = undefined;
-    this.shared?.close();
+    this.loaded?.sharer.close();
     this.loaded?.devices.close();
     (await this.web)?.close();
   }
 
   /** Opening and closing listeners takes time, and two windows may ask at once. */
   private inTurn<T>(work: () => Promise<T>): Promise<T> {
-    if (this.closed) return Promise.reject(new Problem('Baton is stopping. Start it again.'));
+    if (this.stopping.signal.aborted) return Promise.reject(new Problem('Baton is stopping. Start it again.'));
     const result = this.queue.then(work);
     this.queue = result.catch(() => {});
     return result;
@@ -113,22 +124,26 @@ class HostBridge implements Bridge {
   private load() {
     if (!this.loaded) {
       const store = new Store(this.options.paths.bridge);
-      this.loaded = { store, devices: new Devices(store, this.options, () => this.publish()) };
-      this.loaded.devices.sweep();
+      const changed = () => this.publish();
+      const serve = (socket: Socket) => this.serve(socket);
+      const devices = new Devices(store, this.options, changed);
+      const sharer = new Sharer({ ...this.options, store, devices, changed, serve, signal: this.stopping.signal });
+      this.loaded = { store, devices, sharer };
+      devices.sweep();
       this.publish();
     }
     return this.loaded;
   }
 
   private publish(): void {
-    const { store, devices } = this.load();
-    this.options.changed({ devices: devices.list(), sharing: this.shared ? store.state.sharing : null });
+    const { devices, sharer } = this.load();
+    this.options.changed({ devices: devices.list(), sharing: sharer.sharing });
   }
 
   /** Listens on loopback unless it does already, and opens the route that was in use when the host last stopped. */
   private async listen(): Promise<number> {
     if (this.listener) return this.listener.port;
-    const { store } = this.load();
+    const { store, sharer } = this.load();
     const listener = await listenOnLoopback(this.options.port ?? store.state.port, (socket) => this.serve(socket));
     const { port } = listener;
     try {
@@ -138,64 +153,39 @@ class HostBridge implements Bridge {
       throw error;
     }
     this.listener = listener;
-    const { sharing, url } = store.state;
-    try {
-      if (sharing) this.shared = await this.open(sharing.route, port, url, sharing);
-    } catch (error) {
-      this.unshare(messageOf(error));
-    }
+    await sharer.resume(port);
     this.publish();
     return port;
   }
 
-  private async open(route: Route, port: number, url?: string, resumed?: Sharing): Promise<OpenRoute | undefined> {
-    const serve = (socket: Socket) => this.serve(socket);
-    const end = (cause: string) => {
-      try {
-        this.unshare(cause);
-      } catch (error) {
-        this.options.problem(messageOf(error));
-      }
-    };
-    return ROUTES[route].open?.({ port, url, resumed, serve, end });
+  /** Listens and checks the route in use, and so withdraws a fault that has passed. */
+  private mend(): void {
+    this.inTurn(async () => {
+      const port = await this.listen();
+      await this.load().sharer.verify(port);
+    }).then(
+      () => this.report(),
+      (error) => this.report(messageOf(error)),
+    );
   }
 
-  /** Resolves to the route's origin. The route in use gives way only once the new one is open. */
-  private async share(route: Route, port: number, url?: string): Promise<string> {
-    const opened = await this.open(route, port, url);
-    if (!opened) return loopbackUrl(port);
-    try {
-      this.unshare('another route was chosen');
-      this.load().store.grant({ url, sharing: { route, url: opened.url, closesAt: opened.closesAt } });
-    } catch (error) {
-      opened.close();
-      throw error;
-    }
-    this.shared = opened;
-    this.options.log(`Opened the ${route} route.`);
-    this.publish();
-    return opened.url;
-  }
-
-  private unshare(cause: string): void {
-    const { store, devices } = this.load();
-    const { sharing } = store.state;
-    if (!sharing) return;
-    this.shared?.close();
-    this.shared = undefined;
-    this.options.log(`Closed the ${sharing.route} route: ${cause}.`);
-    try {
-      devices.leave(sharing.route, sharing.closesAt === null ? undefined : cause);
-    } finally {
-      this.publish();
-      store.apply({ sharing: null });
-    }
+  /** Shows what keeps phones out, if anything does, and tries again later. */
+  private report(message?: string): void {
+    const { fault } = this;
+    clearTimeout(fault?.timer);
+    if (this.stopping.signal.aborted) return;
+    const known = fault?.message === message ? fault : undefined;
+    if (!known) fault?.withdraw();
+    if (!message) return void (this.fault = undefined);
+    const wait = known ? Math.min(known.wait * 2, RETRY_MOST) : RETRY_FIRST;
+    const timer = setTimeout(() => this.mend(), wait).unref();
+    this.fault = { message, wait, timer, withdraw: known?.withdraw ?? this.options.problem(message) };
   }
 
   private serve(socket: Socket): void {
     // A reset may come before HTTP has taken the socket over, or after it has let go.
     socket.on('error', () => {});
-    void this.loadWeb().then((web) => (this.closed ? socket.destroy() : web.serve(socket)));
+    void this.loadWeb().then((web) => (this.stopping.signal.aborted ? socket.destroy() : web.serve(socket)));
   }
 
   /** A host that no browser visits never pays for HTTP, `ws` or the ciphers. */

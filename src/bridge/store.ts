@@ -1,7 +1,7 @@
 import * as v from 'valibot';
+import { ROUTE_NAMES } from '../protocol/overview';
 import { KEY_PATTERN, newKey } from '../seal/keys';
 import { readStored, writeStored } from '../system/stored';
-import { ROUTE_NAMES } from './routes';
 
 const key = v.pipe(v.string(), v.regex(KEY_PATTERN, 'This is not a key.'));
 const route = v.picklist(ROUTE_NAMES);
@@ -12,6 +12,9 @@ const STATE = v.object({
   port: v.optional(v.number()),
   /** The address that the user last gave for the `url` route. */
   url: v.optional(v.string()),
+  /** The bridge's port when a route was last opened. */
+  sharedPort: v.optional(v.number()),
+  toldOfLid: v.optional(v.boolean()),
   sharing: v.nullable(v.object({ route, url: v.string(), closesAt: v.nullable(v.number()) })),
   devices: v.array(
     v.object({ id: v.string(), key, name: v.string(), route, pairedAt: v.number(), lastSeen: v.number() }),

@@ -31,10 +31,13 @@ async function drawQr(url: string): Promise<string> {
   return rows.map((row) => (process.stdout.isTTY ? `\x1b[38;5;16;48;5;231m${row}\x1b[0m\n` : `${row}\n`)).join('');
 }
 
-function instructions({ route, url, code, expiresAt }: Pairing): string {
+function instructions({ route, url, code, expiresAt, note }: Pairing): string {
   const minutes = Math.round((expiresAt - Date.now()) / 60_000);
   const caution: Partial<Record<Route, string>> = {
-    loopback: 'This address works only on this machine. For a phone, add --route lan (this Wi-Fi) or --url HTTPS_URL.',
+    loopback:
+      'This address works only on this machine. For a phone, add --route tailscale, tunnel or lan (this Wi-Fi), or --url HTTPS_URL.',
+    tailscale: 'The phone must be connected to Tailscale, with the same account. `baton pair --stop` stops sharing.',
+    tunnel: 'This address is public and temporary: its pairings end with `baton pair --stop`, or when Baton stops.',
     lan: 'This route is plain HTTP: use it only on a network that you trust. `baton pair --stop` closes it.',
   };
   return [
@@ -42,6 +45,7 @@ function instructions({ route, url, code, expiresAt }: Pairing): string {
     `Or go to ${new URL(url).origin} and type ${code}`,
     `It works once, for ${minutes} minutes, and gives that device the power of your shell.`,
     ...(caution[route] ? ['', caution[route]] : []),
+    ...(note ? [note] : []),
   ].join('\n');
 }
 

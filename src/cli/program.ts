@@ -2,6 +2,7 @@ import { Command, CommanderError, InvalidArgumentError, Option } from 'commander
 import { BUILD } from '../protocol/build';
 import { messageOf } from '../protocol/errors';
 import { plain } from '../protocol/text';
+import { ROUTE_NAMES } from '../protocol/overview';
 import { errorCode } from '../system/files';
 import { answer } from './answer';
 import { disconnect } from './connection';
@@ -17,7 +18,7 @@ const MISUSED = 2;
 const EXAMPLES = `
 Examples:
   baton run claude                   start Claude Code here; Ctrl-] detaches
-  baton pair --route lan             carry on from a phone on this Wi-Fi
+  baton pair --route tailscale       carry on from a phone, anywhere
   baton send api "run the tests"     prompt the session named api
 
 <id> is a session's id or name. Add --json for output that a script can read.`;
@@ -93,9 +94,9 @@ function addPhones(program: Command): void {
   program.commandsGroup('Phones and browsers:');
   const route = new Option('--route <route>', 'how the device reaches this machine (default: as last time)');
   command(program, 'pair [id]', 'show a QR code that pairs a phone')
-    .addOption(route.choices(['loopback', 'url', 'lan']))
+    .addOption(route.choices(ROUTE_NAMES))
     .option('--url <https-url>', 'your own HTTPS address that forwards to Baton')
-    .addOption(new Option('--stop', 'close the route instead').conflicts(['route', 'url']))
+    .addOption(new Option('--stop', 'stop sharing instead').conflicts(['route', 'url']))
     .action(phones.pair);
   command(program, 'open [id]', "open Baton in this machine's browser").action(phones.open);
   command(program, 'devices', 'list the paired devices').action(phones.devices);

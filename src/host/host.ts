@@ -12,6 +12,7 @@ import { reduceOverview, type Overview } from '../protocol/overview';
 import { Topic } from '../protocol/topic';
 import { Sessions } from '../sessions/sessions';
 import { readConfig } from '../system/config';
+import { loginEnv, withoutParent } from '../system/environment';
 import { readText, writeAtomic } from '../system/files';
 import { fileLog } from '../system/log';
 import { pathsIn, type Paths } from '../system/paths';
@@ -46,9 +47,16 @@ async function serve(paths: Paths, listener: Listener, { location, port }: HostO
   const problem = (error: unknown) => {
     const message = messageOf(error);
     const { problems } = overview.state;
-    if (problems.includes(message)) return;
-    log(message);
-    overview.dispatch({ type: 'set', values: { problems: [...problems.slice(1 - MAX_PROBLEMS), message] } });
+    const show = (problems: string[]) => overview.dispatch({ type: 'set', values: { problems } });
+    if (!problems.includes(message)) {
+      log(message);
+      show([...problems.slice(1 - MAX_PROBLEMS), message]);
+    }
+    // Withdraws it.
+    return () => {
+      const { problems } = overview.state;
+      if (problems.includes(message)) show(problems.filter((other) => other !== message));
+    };
   };
   const attempt = <T>(step: () => T): T | undefined => {
     try {
@@ -68,6 +76,7 @@ async function serve(paths: Paths, listener: Listener, { location, port }: HostO
     log,
     port,
     problem,
+    env: () => loginEnv().catch(() => withoutParent(process.env)),
     appFolder: join(__dirname, 'phone'),
     // A config that cannot be read must not unpair anything.
     expiryDays: () => attempt(() => readConfig(paths.config).deviceExpiryDays) ?? Infinity,

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import type { Build } from './build';
 import { MAX_COLS, MAX_NAME, MAX_PROMPT, MAX_ROWS, MAX_UPLOAD, UPLOAD_TOO_LARGE } from './limits';
-import type { PastConversation, Route, Setting } from './overview';
+import { ROUTE_NAMES, type PastConversation, type Route, type Setting } from './overview';
 import type { Item, Page } from './timeline';
 
 /** `owner`: the editor and the CLI. `device`: a paired phone. `session`: an agent's hooks, for one launch. */
@@ -20,7 +20,7 @@ const text = v.pipe(
 const cells = (max: number) => v.pipe(v.number(), v.integer(), v.minValue(2), v.maxValue(max));
 export const size = v.object({ cols: cells(MAX_COLS), rows: cells(MAX_ROWS) });
 const byteCount = v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(MAX_UPLOAD, UPLOAD_TOO_LARGE));
-const route = v.picklist(['loopback', 'url', 'lan'], 'The routes are loopback, url and lan.');
+const route = v.picklist(ROUTE_NAMES, `The routes are ${ROUTE_NAMES.join(', ')}.`);
 const env = v.record(v.string(), v.string());
 /** It may become an argument of the agent's, so it cannot look like a flag. */
 const value = v.pipe(short, v.regex(/^[^-\p{Cc}]\P{Cc}*$/u, 'A value cannot be empty or start with a dash.'));
@@ -220,6 +220,8 @@ export interface RouteInfo {
   stableAddress: boolean;
   /** Why it cannot be used now, and the fix. */
   unavailable?: string;
+  /** How to get what it needs, in order. */
+  steps?: string[];
   /** Its address, where one is known. The `url` route needs one from the user otherwise. */
   url?: string;
 }
@@ -229,4 +231,6 @@ export interface Pairing {
   url: string;
   code: string;
   expiresAt: number;
+  /** Something that the user is told only once. */
+  note?: string;
 }

@@ -147,7 +147,9 @@ export interface Project {
   name: string;
 }
 
-export type Route = 'loopback' | 'url' | 'lan';
+/** Best first. */
+export const ROUTE_NAMES = ['tailscale', 'url', 'tunnel', 'lan', 'loopback'] as const;
+export type Route = (typeof ROUTE_NAMES)[number];
 
 export interface Device {
   id: string;
@@ -162,7 +164,7 @@ export interface Device {
 export interface Sharing {
   route: Route;
   url: string;
-  /** When a temporary route closes, with its pairings. */
+  /** When a route with a time limit closes, with its pairings. */
   closesAt: number | null;
 }
 

@@ -26,7 +26,11 @@ export async function testBridge({ home = bridgeHome(), ...options } = {}) {
     paths: { bridge: file },
     appFolder: path.join(home, 'phone'),
     log: (line) => seen.log.push(line),
-    problem: (message) => seen.problems.push(message),
+    env: async () => ({ PATH: path.join(home, 'bin') }),
+    problem(message) {
+      seen.problems.push(message);
+      return () => (seen.problems = seen.problems.filter((other) => other !== message));
+    },
     changed: (state) => Object.assign(seen, state),
     expiryDays: () => 30,
     accept(duplex, device) {

@@ -53,6 +53,18 @@ describe('starting', () => {
     await free();
     await bridge.pair({});
     expect([bridge.url, await echoOnce(device)]).toEqual([url, 'hello']);
+    expect(seen.problems).toEqual([]);
+  });
+
+  test('takes its port by itself once that is free, and withdraws the problem', async () => {
+    const { port, free } = await occupy();
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+    const { bridge, seen } = await testBridge({ port });
+    expect(seen.problems).toHaveLength(1);
+    await free();
+    vi.advanceTimersByTime(10_000);
+    await vi.waitFor(() => expect(seen.problems).toEqual([]));
+    expect(bridge.url).toBe(`http://127.0.0.1:${port}`);
   });
 
   test.for(['{"key": ', '{"version":1,"key":"short"}', '{"version":99}'])('leaves the file %s alone', async (text) => {
@@ -101,7 +113,7 @@ describe("the user's own address", () => {
     await bridge.stopSharing();
     expect((await bridge.pair({})).route).toBe('loopback');
     expect(seen.sharing).toBeNull();
-    expect((await bridge.routes())[0]).toMatchObject({ route: 'url', url: OWN });
+    expect((await bridge.routes())[1]).toMatchObject({ route: 'url', url: OWN });
     expect((await bridge.pair({ route: 'url' })).url).toMatch(OWN);
   });
 
@@ -143,7 +155,7 @@ describe('this Wi-Fi', () => {
   async function join(bridge) {
     const leave = joinNetwork('wlan0', ADDRESS);
     onTestFinished(leave);
-    await expect.poll(async () => (await bridge.routes())[1].url).toContain(ADDRESS);
+    await expect.poll(async () => (await bridge.routes())[2].url).toContain(ADDRESS);
     return leave;
   }
 
@@ -168,7 +180,7 @@ describe('this Wi-Fi', () => {
     onTestFinished(joinNetwork('eth7', '203.0.113.5'));
     const { bridge, seen } = await testBridge();
     await bridge.pair({ url: OWN });
-    expect((await bridge.routes())[1]).toMatchObject({ route: 'lan', unavailable: expect.stringContaining('Wi-Fi') });
+    expect((await bridge.routes())[2]).toMatchObject({ route: 'lan', unavailable: expect.stringContaining('Wi-Fi') });
     await expect(bridge.pair({ route: 'lan' })).rejects.toMatchObject({ code: 'no-network' });
     expect(seen.sharing.route).toBe('url');
   });

@@ -2,9 +2,8 @@ import type { Route } from '../../protocol/overview';
 import { lan } from './lan';
 import { loopback } from './loopback';
 import type { RouteKind } from './route';
+import { tailscale } from './tailscale';
+import { tunnel } from './tunnel';
 import { ownUrl } from './url';
 
-/** Best first. */
-export const ROUTES: Record<Route, RouteKind> = { url: ownUrl, lan, loopback };
-
-export const ROUTE_NAMES = Object.keys(ROUTES) as Route[];
+export const ROUTES: Record<Route, RouteKind> = { tailscale, url: ownUrl, tunnel, lan, loopback };

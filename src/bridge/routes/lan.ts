@@ -29,6 +29,8 @@ function networks(port: number) {
 }
 
 export const lan: RouteKind = {
+  lasts: 'for a while',
+
   describe({ port }) {
     const [network] = networks(port);
     return {

@@ -4,6 +4,7 @@ import type { RouteKind } from './route';
 export const loopbackUrl = (port: number): string => `http://${LOOPBACK}:${port}`;
 
 export const loopback: RouteKind = {
+  lasts: 'until stopped',
   describe: ({ port }) => ({
     label: 'This computer',
     description: 'A browser on this computer, or a device to which you forward the port. A phone cannot scan it.',

@@ -16,6 +16,8 @@ export function httpsOrigin(text: string): string {
 }
 
 export const ownUrl: RouteKind = {
+  lasts: 'until stopped',
+
   describe: ({ port, url }) => ({
     label: 'My own HTTPS address',
     description: `A proxy or tunnel of yours that forwards HTTPS and WebSockets to ${loopbackUrl(port)}.`,
@@ -27,7 +29,7 @@ export const ownUrl: RouteKind = {
   }),
 
   async open({ port, url }) {
-    if (url) return { url, closesAt: null, close() {} };
+    if (url) return { url, closesAt: null };
     throw new Problem(
       `This route needs your HTTPS address. Point a proxy at ${loopbackUrl(port)}, then give its address: \`baton pair --route url --url https://…\`.`,
       'bad-url',
