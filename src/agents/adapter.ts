@@ -41,6 +41,8 @@ export interface Launch extends Setup {
   conversation: Conversation | null;
   /** An agent outside Baton is working in `conversation`: join that one if possible, and else fork. */
   elsewhere: boolean;
+  /** Start nothing: only follow the agent outside Baton whose installed hook has called. */
+  outside: boolean;
   /** The user's choices for this session, by the id of a `Setting`. */
   settings: Record<string, string>;
   /** A server of the user's to use, in place of one of Baton's. It must outlive the session. */
@@ -126,6 +128,14 @@ export interface Driver {
 /** A conversation must have this id, or this text in its title or in what was said, in any letter case. */
 export type Query = Pick<Args<'history'>, 'id' | 'text'>;
 
+export interface HookChange {
+  install: boolean;
+  /** For this project alone, and not for the user. */
+  project?: string;
+  launcher: string;
+  env: Env;
+}
+
 export interface Adapter {
   /** A `Problem` from here fails the session with its message. */
   start(launch: Launch): Promise<Driver>;
@@ -136,6 +146,12 @@ export interface Adapter {
   file?(path: string, records: unknown[]): History | undefined;
   /** What can be chosen at the start. */
   settings?(setup: Setup, cwd: string): Promise<Setting[]>;
+  /** For an agent that was started by hand and can send its requests to Baton through `baton hook --outside`. */
+  outside?: {
+    /** Returns the file that holds the hooks. */
+    changeHooks(change: HookChange): string;
+    identify(payload: string): { conversation: Conversation; cwd: string };
+  };
   /** The agent's own checks of itself. */
   diagnose?(setup: Setup): Promise<Pick<Diagnosis, 'summary' | 'signedIn'>>;
 }

@@ -5,7 +5,7 @@ import { oneLine } from '../protocol/text';
 import { readConfig, type Config } from '../system/config';
 import { loginEnv, withoutParent, type Env } from '../system/environment';
 import { findExecutable, searchPath, versionOf } from '../system/executable';
-import type { AgentEntry, Setup } from './adapter';
+import type { AgentEntry, HookChange, Setup } from './adapter';
 import { CATALOG, loadShell, ownAgent } from './catalog';
 
 /** Reads use a login environment this old at most. A launch always gets a new one. */
@@ -96,6 +96,17 @@ export class Agents {
     const adapter = await entry.load();
     if (!adapter.settings) return [];
     return adapter.settings(found(entry, readConfig(this.configFile), await this.storeSetup(entry, profile)), cwd);
+  }
+
+  /** Installs or removes the hooks for agents that are started by hand, and gives the files that hold them. */
+  async changeHooks({ env, ...change }: HookChange): Promise<string[]> {
+    const files = this.entries.map(async (entry) => {
+      const { outside } = await entry.load();
+      return outside
+        ? [outside.changeHooks({ ...change, env: (await this.storeSetup(entry, undefined, env)).env })]
+        : [];
+    });
+    return (await Promise.all(files)).flat();
   }
 
   diagnose({ agent, quick }: Args<'doctor'>): Promise<Diagnosis[]> {

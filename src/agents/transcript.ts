@@ -9,6 +9,8 @@ import { DAMAGED, linesBefore, linesFrom, type Line } from './lines';
 const PAGE_ITEMS = 60;
 const PAGE_TEXT = 48 * 1024;
 const PAGE_BYTES = 8 * 1024 * 1024;
+/** How many bytes further on a call's result is looked for. */
+const LOOK_AHEAD = 32 * 1024 * 1024;
 
 /** What is folded to one line travels short, and its rest is read on demand. */
 const CLIP = { said: 200_000, folded: 1000, diff: 4000 };
@@ -52,7 +54,7 @@ export class Transcript<T extends Translator = Translator> implements History {
     const translator = this.translator();
     for (const line of linesFrom(this.path, start)) {
       // Past the page's end, read on only for the results of its own calls.
-      if (line.start >= end && ![...items.values()].some(isRunning)) break;
+      if (line.start >= end && (line.start > end + LOOK_AHEAD || ![...items.values()].some(isRunning))) break;
       for (const item of itemsOf(line, translator)) {
         if (line.start < end || items.has(item.id)) items.set(item.id, clip(item));
       }
@@ -65,7 +67,7 @@ export class Transcript<T extends Translator = Translator> implements History {
     let found: Item | undefined;
     for (const line of linesFrom(this.path, offsetOf(cursor))) {
       found = itemsOf(line, translator).findLast((item) => item.id === id) ?? found;
-      if (!found || !isRunning(found)) break;
+      if (!found || !isRunning(found) || line.start > Number(cursor) + LOOK_AHEAD) break;
     }
     return found;
   }
@@ -76,7 +78,7 @@ export class Transcript<T extends Translator = Translator> implements History {
   }
 
   /** The newest page, and `more`, which gives the items of all that has been written since. */
-  follow(): { page: Page; translator: T; more(): Item[] } {
+  follow(): { page: Page; translator: T; more(): Item[]; offset(): number } {
     const translator = this.translator();
     const { start, older } = this.pageStart(Infinity);
     let offset = start;
@@ -89,7 +91,7 @@ export class Transcript<T extends Translator = Translator> implements History {
       }
       return [...items.values()];
     };
-    return { page: { items: more(), older }, translator, more };
+    return { page: { items: more(), older }, translator, more, offset: () => offset };
   }
 
   /** Goes back a page from `end`, and then forward to the start of a turn, if the page holds one. */

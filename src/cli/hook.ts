@@ -17,10 +17,13 @@ export async function runHook(): Promise<void> {
   try {
     const payload = await text(process.stdin);
     const token = process.env['BATON_TOKEN'];
-    if (!token) return;
-    const dial = () => dialHost(pathsIn(batonHome()), token);
-    let output = await ask(await dial(), payload);
-    while (output === undefined) output = await ask(await redial(dial), payload);
+    const agent = process.argv[3] === '--outside' ? process.argv[4] : undefined;
+    // An agent that Baton started runs the hook that the user installed as well as its own.
+    if (Boolean(token) === Boolean(agent)) return;
+    const call = { command: agent ? 'outsideHook' : 'hook', args: { agent, payload } };
+    const dial = () => dialHost(pathsIn(batonHome()), token || undefined);
+    let output = await ask(await dial(), call);
+    while (output === undefined) output = await ask(await redial(dial), call);
     process.stdout.write(output);
   } catch {
     // The agent would show an error as its own, or take it for a decision.
@@ -28,7 +31,7 @@ export async function runHook(): Promise<void> {
 }
 
 /** Waits without a deadline or pings, since the user may be away for hours. Undefined means that the host went away. */
-function ask(duplex: Duplex, payload: string): Promise<string | undefined> {
+function ask(duplex: Duplex, call: { command: string; args: object }): Promise<string | undefined> {
   return new Promise((resolve) => {
     let greeted = false;
     const channel: Channel<ToClient, ToHost> = new Channel(
@@ -44,7 +47,7 @@ function ask(duplex: Duplex, payload: string): Promise<string | undefined> {
       () => resolve(greeted ? undefined : ''),
     );
     channel.send({ t: 'hello', protocol: PROTOCOL, build: BUILD });
-    channel.send({ t: 'call', id: 1, command: 'hook', args: { payload } });
+    channel.send({ t: 'call', id: 1, ...call });
   });
 }
 

@@ -29,7 +29,7 @@ export function handlersFor({ paths, location, sessions, bridge, reconfigure, cl
     run: (args, caller) => sessions.starts.start(args, caller.name, args),
     continue: (args, { role }) => sessions.starts.continue({ ...args, env: role === 'owner' ? args.env : undefined }),
     setUp: (args) => sessions.starts.setUp(args),
-    prompt: (args, caller) => sessions.get(args.session).queue.add(args, caller.name),
+    prompt: (args, caller) => sessions.get(args.session).prompt(args, caller.name),
 
     answer: (args, caller) => sessions.find(args.session)?.answer(args, caller.name) ?? 'too-late',
     interrupt: ({ session, turn }) => sessions.find(session)?.interrupt(turn),
@@ -78,6 +78,9 @@ export function handlersFor({ paths, location, sessions, bridge, reconfigure, cl
       return true;
     },
 
+    hooks: ({ project, ...change }) =>
+      sessions.agents.changeHooks({ ...change, project: project && realFolder(project), launcher: paths.launcher }),
+    outsideHook: (args, { gone }) => sessions.starts.outsideHook(args, gone),
     hook: ({ payload }, { session, gone }) => session?.hook(payload, gone) ?? '',
   };
 }

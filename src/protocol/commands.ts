@@ -143,6 +143,10 @@ export const COMMANDS = {
   /** With `ifIdle`, only when no session is live. */
   shutdown: command(OWNER, { ifIdle: v.optional(v.boolean()) }),
 
+  /** Lets agents that are started by hand send their requests to Baton: the user's, or one project's. */
+  hooks: command(OWNER, { install: v.boolean(), project: v.optional(short), env }),
+  /** `hook` from such an agent, which has no token. */
+  outsideHook: command(OWNER, { agent: id, payload: v.string() }),
   /** An agent's own event, as it gave it to its hook. The result is the hook's output. */
   hook: command(['session'], { payload: v.string() }),
 };
@@ -177,6 +181,9 @@ interface Results {
   status: { pid: number; url: string | null; build: Build; location: 'background' | 'window'; live: number };
   config: unknown;
   shutdown: boolean;
+  /** The files that hold them. */
+  hooks: string[];
+  outsideHook: string;
   hook: string;
 }
 

@@ -68,6 +68,7 @@ export class Runner {
         settings,
         surface,
         elsewhere: false,
+        outside: record.value.outside ?? false,
         ...extras,
         scratch,
         storage: record.folder,

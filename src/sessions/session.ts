@@ -137,6 +137,12 @@ export class Session {
     this.changed();
   }
 
+  prompt(args: Args<'prompt'>, by: string): void {
+    if (this.can.outside)
+      throw new Problem('This agent runs outside Baton. "Continue here" takes its conversation up.');
+    this.queue.add(args, by);
+  }
+
   async handOver(launch: string, surface: SessionRecord['surface']): Promise<void> {
     if (!this.can.handover) throw new Problem(`${this.agent.label} has no conversation to hand over.`);
     if (launch !== this.record.value.launch || (this.live && surface === this.record.value.surface)) return;
@@ -158,7 +164,9 @@ export class Session {
       throw new Problem(`${setting.label} can be ${setting.choices.map((choice) => choice.value).join(', ')}.`);
     }
     const restart = await driver.configure(id, value);
-    const settings = { ...this.record.value.settings, [id]: value };
+    // The user may have changed the mode in the agent's own UI, and a restart must not undo that.
+    const mode = offered.find((each) => each.id === 'mode')?.value;
+    const settings = { ...this.record.value.settings, ...(restart && mode && { mode }), [id]: value };
     if (!restart) return this.update({ settings });
     this.requireIdle();
     const { launch, paused } = this.record.value;

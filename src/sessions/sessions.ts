@@ -98,7 +98,9 @@ export class Sessions {
   /** Stores a new session and starts its agent. If the agent cannot be found, nothing is stored. */
   async create(id: string, record: SessionRecord, { name, size, secrets, elsewhere }: Creation): Promise<void> {
     const { agent, profile, task, cwd } = record;
-    const setup = await this.agents.setup(agent, { profile, task, env: secrets?.env });
+    const setup = record.outside
+      ? await this.agents.storeSetup(this.agents.get(agent))
+      : await this.agents.setup(agent, { profile, task, env: secrets?.env });
     if (this.closing) throw new Problem("Baton's host is stopping. Try again in a moment.");
     const named = this.overview.state.sessions;
     const base = task ? `${task === 'install' ? 'install' : 'sign-in'}-${agent}` : agent;
@@ -106,7 +108,7 @@ export class Sessions {
     file.commit({ name: name === undefined ? freeName(base, named) : checkName(name, id, named) });
     const started = this.add(id, file, secrets).start(setup, size, { elsewhere: elsewhere ?? false });
     try {
-      this.projects.noteStart(id, task ? undefined : cwd);
+      this.projects.noteStart(id, task || record.outside ? undefined : cwd);
     } catch (error) {
       this.context.problem(error);
     }

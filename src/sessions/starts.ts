@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import type { Args } from '../protocol/commands';
 import { Problem } from '../protocol/errors';
+import { randomId } from '../protocol/ids';
 import type { Env } from '../system/environment';
 import type { Histories } from './histories';
 import { realFolder } from './projects';
@@ -62,6 +63,23 @@ export class Starts {
       }
       return { id: ended?.id ?? id };
     });
+  }
+
+  /** A hook that the user installed. The agent gets a session that follows it, at its first request. */
+  async outsideHook({ agent, payload }: Args<'outsideHook'>, gone: AbortSignal): Promise<string> {
+    const found = (await this.sessions.agents.get(agent).load()).outside?.identify(payload);
+    if (!found) return '';
+    const { conversation, cwd } = found;
+    const { id } = await this.once(`outside ${conversation.id}`, async () => {
+      const followers = this.sessions.all.filter(
+        ({ record: { value } }) => value.outside && value.conversation?.id === conversation.id,
+      );
+      const id = followers.find(({ live }) => live)?.id ?? randomId();
+      if (!this.sessions.find(id))
+        await this.sessions.create(id, newRecord({ agent, cwd, conversation, outside: true }), {});
+      return { id };
+    });
+    return this.sessions.get(id).hook(payload, gone);
   }
 
   async settled(): Promise<void> {

@@ -36,7 +36,13 @@ const setups = (home, url) => ({
     },
     trust: (folder) => [
       '.claude/.claude.json',
-      (old) => ({ ...old, projects: { ...old.projects, [folder]: { hasTrustDialogAccepted: true } } }),
+      // A running Claude Code rewrites this file too, so it is left alone where a folder above is trusted.
+      (old) =>
+        Object.entries(old.projects ?? {}).some(
+          ([above, each]) => each.hasTrustDialogAccepted && folder.startsWith(`${above}/`),
+        )
+          ? undefined
+          : { ...old, projects: { ...old.projects, [folder]: { hasTrustDialogAccepted: true } } },
     ],
   },
   codex: {
@@ -180,7 +186,10 @@ export function setUpAgents({ home, bin, url, installed }) {
     /** Answers the agents' first-run questions for a folder. */
     trust(folder) {
       const changes = all.flatMap(({ trust }) => (trust ? [trust(fs.realpathSync(folder))] : []));
-      for (const [name, change] of changes) write(name, change(read(name)));
+      for (const [name, change] of changes) {
+        const changed = change(read(name));
+        if (changed) write(name, changed);
+      }
     },
   };
 }

@@ -10,7 +10,7 @@ export function useAgent(id) {
     box: undefined,
     client: undefined,
     async start({ folder = 'work', ...options } = {}) {
-      const cwd = path.join(fs.mkdtempSync(path.join(rig.box.root, 'p-')), folder);
+      const cwd = path.join(fs.mkdtempSync(path.join(rig.box.root, 'work', 'p-')), folder);
       fs.mkdirSync(cwd, { recursive: true });
       rig.box.trust(cwd);
       const session = await runSession(rig.box, rig.client, id, { cwd, ...options });
@@ -20,6 +20,8 @@ export function useAgent(id) {
   };
   beforeAll(async () => {
     rig.box = await makeSandbox({ agents: [id] });
+    fs.mkdirSync(path.join(rig.box.root, 'work'));
+    rig.box.trust(path.join(rig.box.root, 'work'));
     await rig.box.baton('start');
     rig.client = rig.box.connect();
   });

@@ -3,7 +3,7 @@ import os from 'node:os';
 import path from 'node:path';
 import fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
-import { transcriptOf } from '../../src/agents/claude/feed';
+import { ClaudeHistory } from '../../src/agents/claude/history';
 import { lastingArgs } from '../../src/agents/claude/launch';
 import { linesBefore, linesFrom } from '../../src/agents/lines';
 
@@ -20,7 +20,7 @@ const call = (id) => record('assistant', [{ type: 'tool_use', id, name: 'Bash', 
 const result = (id, content) => user([{ type: 'tool_result', tool_use_id: id, content }]);
 
 function readAll(source = file) {
-  const transcript = transcriptOf(source);
+  const transcript = new ClaudeHistory(source);
   const pages = [transcript.page()];
   while (pages[0].older) pages.unshift(transcript.page(pages[0].items[0].cursor));
   return pages.flatMap(({ items }) => items);
@@ -94,7 +94,7 @@ test('pages join with no gap or repeat, calls find results beyond their page, an
   expect(items.map(({ text }) => text)).toEqual(['go', ...ids.map((id) => `Bash ${id}`), 'done']);
   expect(items.filter(({ tool, clipped }) => tool?.state === 'done' && clipped)).toHaveLength(ids.length);
   expect(JSON.stringify(items).length).toBeLessThan(200_000);
-  expect(transcriptOf(file).item(items[5].cursor, items[5].id).tool.output).toBe(output);
+  expect(new ClaudeHistory(file).item(items[5].cursor, items[5].id).tool.output).toBe(output);
 });
 
 test('a restart keeps flags and their values, and drops prompts and choices of conversation', () => {

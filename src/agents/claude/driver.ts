@@ -1,14 +1,20 @@
+import { existsSync } from 'node:fs';
 import type { Answer } from '../../protocol/commands';
+import { Problem } from '../../protocol/errors';
 import { randomId } from '../../protocol/ids';
 import type { Program } from '../../runtime/pty';
-import type { AgentState, Delivery, Driver, Launch, Outgoing } from '../adapter';
+import type { AgentState, Conversation, Delivery, Driver, Launch, Outgoing } from '../adapter';
 import { Changes } from '../changes';
 import { DialogCard } from '../dialog-card';
 import { linesFrom } from '../lines';
-import { watchFile } from '../../system/watch';
+import { watchFile, watchFolder } from '../../system/watch';
 import { Approvals } from './approvals';
 import type { ToolEvent } from './cards';
+import { MODES } from './choices';
 import { Feed, type DisplayEvent } from './feed';
+import { Gauges, readTasks, tasksOf, type Status } from './gauges';
+import { ClaudeHistory } from './history';
+import { readInputBox } from './input-box';
 import { findStateFile, readActivity, type Activity } from './state-file';
 import { Typist } from './typist';
 
@@ -17,12 +23,23 @@ const STORED_WITHIN = 1500;
 /** A second Esc sooner than this would open the rewind dialog. */
 const ESCAPE_GAP = 2000;
 
+const BOX_WITHIN = 3000;
+
 const FIRST_RUN =
   'Claude Code has not reached its prompt. It may ask you to sign in or to trust this folder. ' +
   'If it does show its prompt, its hooks are switched off (disableAllHooks), and only the terminal works.';
 
-type HookEvent = { session_id: string; transcript_path: string; prompt_id?: string; agent_id?: string } & (
-  | { hook_event_name: 'SessionStart' | 'SubagentStop' | 'StopFailure' | 'Interrupt' }
+type HookEvent = {
+  session_id: string;
+  transcript_path: string;
+  prompt_id?: string;
+  agent_id?: string;
+  permission_mode?: string;
+} & (
+  | ({ hook_event_name: undefined } & Status)
+  | { hook_event_name: 'SessionStart'; source?: string }
+  | { hook_event_name: 'SubagentStop' | 'Interrupt' }
+  | { hook_event_name: 'StopFailure'; error?: string }
   | { hook_event_name: 'Stop'; background_tasks?: unknown[] }
   | { hook_event_name: 'UserPromptSubmit'; prompt: string }
   | ({ hook_event_name: 'MessageDisplay' } & DisplayEvent)
@@ -36,8 +53,11 @@ export class ClaudeDriver implements Driver {
   private readonly approvals = new Approvals(() => this.changed());
   private readonly dialog = new DialogCard(() => this.changed());
   private readonly typist: Typist;
+  private readonly gauges: Gauges;
   private readonly unwatch = new Map<string, () => void>();
   private feed: Feed | undefined;
+  /** A fork has no file before its first prompt. Until then the session shows its original. */
+  private fork: { conversation: Conversation; prompt?: Parameters<Feed['submitted']> } | undefined;
   private stateFile: string | undefined;
   private activity: Activity | undefined;
   private eventsRead = 0;
@@ -60,9 +80,14 @@ export class ClaudeDriver implements Driver {
   ) {
     const { screen } = launch;
     this.typist = new Typist(screen, program, this.changes, () => this.idle);
-    this.watch('events', events);
+    this.gauges = new Gauges(launch);
+    this.watch(
+      'events',
+      watchFile(events, () => this.sync()),
+    );
     const unlisten = screen.onChange(() => {
       this.drawn = true;
+      if (this.typist.keyIsRecent || !this.gauges.mode) this.gauges.readMode();
       if (this.changes.awaited || !this.feed) this.changed();
     });
     screen.onKey = () => {
@@ -75,9 +100,10 @@ export class ClaudeDriver implements Driver {
       this.sync();
       for (const stop of this.unwatch.values()) stop();
       clearTimeout(this.settleTimer);
+      this.gauges.end();
       this.approvals.endAll();
       this.dialog.show(undefined);
-      this.feed?.settle();
+      if (!this.fork) this.feed?.settle();
     });
   }
 
@@ -115,6 +141,21 @@ export class ClaudeDriver implements Driver {
     return this.approvals.answer(request, answer);
   }
 
+  async configure(setting: string, value: string): Promise<void | 'restart'> {
+    this.sync();
+    await this.changes.until(() => this.turn !== null || this.typist.ready, BOX_WITHIN);
+    const box = readInputBox(this.launch.screen);
+    // On its way Shift+Tab passes modes that approve calls by themselves, and in a dialog it approves the call.
+    if (this.turn || !this.idle || !box || this.typist.typing) {
+      throw new Problem('Claude Code takes a new setting between turns. Let this one end, or interrupt it.');
+    }
+    if (setting === 'mode' && (await this.cycleTo(value))) return;
+    if (!box.empty || box.stashed)
+      throw new Problem('This restarts Claude Code. Send or clear the draft in its terminal first.');
+    // Its own commands for the rest would change the user's saved defaults.
+    return 'restart';
+  }
+
   async hook(payload: string, gone: AbortSignal): Promise<string> {
     this.sync();
     const event = JSON.parse(payload) as HookEvent;
@@ -134,12 +175,15 @@ export class ClaudeDriver implements Driver {
     return this.feed !== undefined && free && !this.inTurn && !this.approvals.requests.length;
   }
 
-  private watch(name: string, path: string): void {
+  private watch(name: string, stop: () => void): void {
     this.unwatch.get(name)?.();
-    this.unwatch.set(
-      name,
-      watchFile(path, () => this.sync()),
-    );
+    this.unwatch.set(name, stop);
+  }
+
+  /** False if Shift+Tab does not lead to that mode. */
+  private cycleTo(mode: string): Promise<boolean> {
+    const now = () => (this.gauges.readMode(), this.gauges.mode);
+    return this.typist.cycle('\x1b[Z', now, mode, MODES.length).finally(() => this.changed());
   }
 
   /** Reads all three sources, the state file first: what it says is then never newer than the events. */
@@ -155,20 +199,25 @@ export class ClaudeDriver implements Driver {
       this.eventsRead = end;
       if (typeof record === 'object' && record) this.handle(record as HookEvent);
     }
-    this.feed?.read();
+    this.readTranscript();
     this.changed();
   }
 
   private handle(event: HookEvent): void {
+    if (!event.agent_id) this.gauges.setMode(event.permission_mode);
     switch (event.hook_event_name) {
+      case undefined:
+        return this.gauges.status(event);
       case 'SessionStart':
-        return this.follow(event);
+        return this.follow(event, event.source);
       case 'UserPromptSubmit': {
         const { submitted } = this.typist;
         const fromUser = !event.prompt.startsWith('<task-notification>');
         if (fromUser) this.typist.submitted = undefined;
         // A prompt that is typed during a turn shows once Claude Code has taken it up.
-        if (!this.inTurn) this.feed?.submitted(event.prompt_id ?? '', event.prompt, submitted?.by);
+        const prompt: Parameters<Feed['submitted']> = [event.prompt_id ?? '', event.prompt, submitted?.by];
+        if (this.fork) this.fork.prompt = prompt;
+        else if (!this.inTurn) this.feed?.submitted(...prompt);
         if (!this.inTurn) this.turn = null;
         this.inTurn = true;
         return;
@@ -187,23 +236,54 @@ export class ClaudeDriver implements Driver {
         this.background = Boolean(event.background_tasks?.length);
         return this.endTurn();
       case 'StopFailure':
+        if (event.error === 'rate_limit') this.launch.report.halted({ cause: 'limit', resetsAt: this.gauges.resetsAt });
         return this.endTurn();
     }
   }
 
   /** `/clear` and `/resume` move the same process to another conversation. */
-  private follow({ session_id: id, transcript_path: path }: HookEvent): void {
+  private follow({ session_id: id, transcript_path: path }: HookEvent, source?: string): void {
     if (this.feed?.conversation.path === path) return;
-    this.feed = new Feed({ id, path }, this.launch.report, (call, outcome) => this.approvals.settle(call, outcome));
-    this.watch('transcript', path);
-    this.watch('state', (this.stateFile = findStateFile(path, id, this.program.pid)));
+    if (!this.feed) void this.gauges.started();
+    const original = source === 'fork' && !existsSync(path) ? (this.feed ?? this.launch).conversation : null;
+    this.fork = original ? { conversation: { id, path } } : undefined;
+    this.show(original ?? { id, path });
+    this.stateFile = findStateFile(path, id, this.program.pid);
     this.activity = readActivity(this.stateFile) ?? this.activity;
+    const tasks = tasksOf(path);
+    const showTasks = () => existsSync(tasks) && this.launch.report.details({ todos: readTasks(tasks) });
+    showTasks();
+    this.watch('tasks', watchFolder(tasks, showTasks));
+    this.watch(
+      'transcript',
+      new ClaudeHistory(path).onChange(() => this.sync()),
+    );
+    this.watch(
+      'state',
+      watchFile(this.stateFile, () => this.sync()),
+    );
+  }
+
+  private show(conversation: Conversation): Feed {
+    return (this.feed = new Feed(conversation, this.launch.report, (call, outcome) =>
+      this.approvals.settle(call, outcome),
+    ));
+  }
+
+  private readTranscript(): void {
+    const { fork } = this;
+    if (fork && !existsSync(fork.conversation.path)) return;
+    this.fork = undefined;
+    const feed = fork ? this.show(fork.conversation) : this.feed;
+    if (fork?.prompt) feed?.submitted(...fork.prompt);
+    feed?.read();
+    if (feed?.link) this.gauges.linked(feed.link);
   }
 
   private endTurn(): void {
     this.inTurn = false;
     // The transcript says how a call ended, which the end of its turn does not.
-    this.feed?.read();
+    this.readTranscript();
     this.approvals.end();
     clearTimeout(this.settleTimer);
     this.settleTimer = setTimeout(() => this.idle && this.feed?.settle(), STORED_WITHIN);

@@ -1,10 +1,10 @@
 import { squeeze } from '../../protocol/text';
 import type { Item } from '../../protocol/timeline';
 import type { Conversation, Report } from '../adapter';
-import { stopped, Transcript } from '../transcript';
-import { classify, ClaudeTranslator, type Outcome } from './translate';
-
-export const transcriptOf = (path: string) => new Transcript(path, () => new ClaudeTranslator());
+import { stopped } from '../transcript';
+import { todosOf } from './gauges';
+import { ClaudeHistory } from './history';
+import { classify, type Outcome } from './translate';
 
 /** How many streamed messages and stored texts are remembered, to match each with its twin. */
 const REMEMBERED = 20;
@@ -30,6 +30,7 @@ interface Stream {
  * so what hooks report stands in as drafts, after all stored items, until its record comes.
  */
 export class Feed {
+  readonly history: ClaudeHistory;
   private readonly transcript;
   private readonly drafts = new Map<string, Item>();
   private readonly streams = new Map<string, Stream>();
@@ -37,24 +38,35 @@ export class Feed {
   private unmatched: Item[] = [];
   private lastPrompt: Item | undefined;
   private title: string | undefined;
+  private todos: unknown;
 
   constructor(
     readonly conversation: Conversation,
     private readonly report: Report,
     onOutcome: (call: string, outcome: Outcome) => void,
+    /** An agent is at work in it already, so its open calls may still end. */
+    midway = false,
   ) {
-    this.transcript = transcriptOf(conversation.path).follow();
-    this.transcript.translator.onOutcome = onOutcome;
-    report.conversation(conversation, { ...this.transcript.page, items: this.transcript.page.items.map(stopped) });
-    this.transcript.page = { items: [], older: false };
-    this.transcript.translator.stopCalls();
+    this.history = new ClaudeHistory(conversation.path);
+    const { page, ...transcript } = this.history.follow(onOutcome);
+    this.transcript = transcript;
+    if (!midway) transcript.translator.stopCalls(true);
+    transcript.translator.link = undefined;
+    this.lastPrompt = page.items.findLast(({ kind }) => kind === 'user');
+    report.conversation(conversation, midway ? page : { ...page, items: page.items.map(stopped) });
+  }
+
+  /** The Remote Control link that this launch has written. */
+  get link(): string | undefined {
+    return this.transcript.translator.link;
   }
 
   /** Takes in what the transcript has gained. */
   read(): void {
     const items = this.transcript.more();
-    const { title } = this.transcript.translator;
+    const { title, todos } = this.transcript.translator;
     if (title && title !== this.title) this.report.title((this.title = title));
+    if (todos && todos !== this.todos) this.report.details({ todos: todosOf((this.todos = todos)) });
     if (!items.length) return;
     for (const id of this.drafts.keys()) this.report.timeline({ type: 'drop', id });
     for (const item of items) this.report.timeline({ type: 'put', item: this.supersede(item) });

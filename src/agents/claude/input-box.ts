@@ -16,6 +16,8 @@ export interface InputBox {
   scrolled: boolean;
   /** Claude Code's one slot for a draft is taken. */
   stashed: boolean;
+  /** It has changed the text, and asks for another Enter. */
+  reviewing: boolean;
 }
 
 /** Claude Code's input box, if it is on the screen and has the cursor. Any dialog takes its place. */
@@ -26,16 +28,30 @@ export function readInputBox(screen: Pick<Screen, 'rows' | 'cursor'>): InputBox 
   const mark = /^[❯>!](?=\s|$)/.exec(rows[top + 1] ?? '')?.[0];
   const scrolled = rows[top]?.includes('↑') ?? false;
   if (top < 0 || (bottom >= 0 && bottom <= screen.cursor.y) || !(mark || scrolled)) return undefined;
-  // A suggestion is drawn faint, and is no text of the user's.
+  // A suggestion is no text of the user's. It is drawn faint, but for its first letter, which is under the cursor.
   const lines = screen.rows({ skipDim: true }).slice(top + 1, bottom < 0 ? undefined : bottom);
-  const text = squeeze(lines.map((line) => line.slice(2)).join(''));
+  const bright = squeeze(lines.map((line) => line.slice(2)).join(''));
+  const suggests = screen.cursor.x === 2 && bright.length === 1 && lines[0]?.slice(2) !== rows[top + 1]?.slice(2);
+  const text = suggests ? '' : bright;
   const stashed = rows.slice(Math.max(0, top - 2), top + 1).some((row) => /\s{2}.*\bstashed\s*$/.test(row));
-  return { text, empty: !text && mark !== '!' && !scrolled && screen.cursor.y === top + 1, scrolled, stashed };
+  const reviewing =
+    text !== '' && rows.slice(Math.max(0, top - 2), top).some((row) => /^ .*Removed \d+ invisible/.test(row));
+  return {
+    text,
+    empty: !text && mark !== '!' && !scrolled && screen.cursor.y === top + 1,
+    scrolled,
+    stashed,
+    reviewing,
+  };
 }
 
 export function holds(box: InputBox | undefined, prompt: string): boolean {
   const text = squeeze(plain(prompt));
-  return box !== undefined && box.text !== '' && (box.scrolled ? text.endsWith(box.text) : text === box.text);
+  return (
+    box !== undefined &&
+    box.text !== '' &&
+    (box.scrolled ? text.endsWith(box.text) : text === box.text.replace(/^(\[Image#\d+\])+/, ''))
+  );
 }
 
 /** The keys that put a prompt into the box as text, whatever it holds. */
@@ -51,4 +67,4 @@ export function keysFor(prompt: string, rows: number): string {
     .join(newline);
 }
 
-const paste = (text: string) => `\x1b[200~${text}\x1b[201~`;
+export const paste = (text: string) => `\x1b[200~${text}\x1b[201~`;

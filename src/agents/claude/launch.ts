@@ -5,49 +5,15 @@ import { filterEnv, type Env } from '../../system/environment';
 import { askProgram, versionOf } from '../../system/executable';
 import { readText, writeAtomic } from '../../system/files';
 import type { Launch } from '../adapter';
-
-/** The first version that has every hook in `EVENTS`. An unknown hook name stops Claude Code at a warning. */
-const OLDEST = '2.1.152';
-const EVENTS = [
-  'SessionStart',
-  'UserPromptSubmit',
-  'MessageDisplay',
-  'PreToolUse',
-  'Stop',
-  'StopFailure',
-  'SubagentStop',
-];
-/** The oldest version that is known to have the `Interrupt` hook. Before it, the state file ends such a turn. */
-const INTERRUPT_SINCE = '2.1.358';
-/** In seconds: about as long as a timer can run. */
-const APPROVAL_TIMEOUT = 2_000_000;
+import { flagsFor } from './choices';
+import { homeOf } from './home';
+import { runningIn } from './state-file';
+import { atLeast, OLDEST, withBaton, type Settings } from './hooks';
 
 /** What a Claude Code that started Baton has exported. */
 const PARENT = /^(CLAUDECODE|CLAUDE_PID|CLAUDE_CODE_(CHILD_SESSION|SESSION_ID|ENTRYPOINT|SSE_PORT|MESSAGING_\w+))$/;
 /** Flags that choose the conversation, and so hold only for a session's first launch. */
 const FIRST_LAUNCH = /^(-[crw]|--(continue|resume|session-id|fork-session|from-pr|teleport|worktree))(=|$)/;
-
-type Settings = { hooks?: Record<string, unknown[]> };
-
-const atLeast = (version: string, least: string) => version.localeCompare(least, 'en', { numeric: true }) >= 0;
-
-/**
- * Hooks that only report append their input to `events`: that takes a few milliseconds where starting Node takes
- * fifty, and the terminal holds streamed text back until the hook has ended. Windows has no `sh` to do it.
- */
-function hooksFor({ launcher }: Launch, events: string, version: string): Record<string, unknown[]> {
-  const windows = process.platform === 'win32';
-  const call = windows
-    ? { command: 'cmd.exe', args: ['/d', '/c', launcher, 'hook'] }
-    : { command: launcher, args: ['hook'] };
-  const append = windows ? call : { command: '/bin/sh', args: ['-c', 'exec cat >>"$0"', events] };
-  const hook = (how: object) => [{ hooks: [{ type: 'command', ...how }] }];
-  const names = atLeast(version, INTERRUPT_SINCE) ? [...EVENTS, 'Interrupt'] : EVENTS;
-  return {
-    ...Object.fromEntries(names.map((name) => [name, hook(append)])),
-    PermissionRequest: hook({ ...call, timeout: APPROVAL_TIMEOUT }),
-  };
-}
 
 /** Claude Code reads only one `--settings`, so the user's own is taken out of `args`, to be merged with Baton's. */
 function takeSettings(args: string[], cwd: string): [Settings, string[]] {
@@ -97,15 +63,17 @@ export async function prepare(launch: Launch, events: string): Promise<{ args: s
     throw new Problem(`Claude Code ${version} is too old for Baton, which needs ${OLDEST}. Run \`claude update\`.`);
   }
   const [settings, own] = takeSettings(launch.args, launch.cwd);
-  const hooks = { ...settings.hooks };
-  for (const [name, added] of Object.entries(hooksFor(launch, events, version))) {
-    hooks[name] = [...(hooks[name] ?? []), ...added];
-  }
   const file = join(launch.scratch, 'settings.json');
-  writeAtomic(file, JSON.stringify({ ...settings, hooks }));
+  writeAtomic(file, JSON.stringify(withBaton(settings, launch, events, version)));
   writeAtomic(events, '');
   // There is no transcript before the first prompt, and resuming without one fails.
   const resume = conversation && existsSync(conversation.path) ? ['--resume', conversation.id] : [];
+  // Two agents must not write to one conversation.
+  const taken =
+    conversation && runningIn(homeOf(conversation.path)).some(({ sessionId }) => sessionId === conversation.id);
+  if (resume.length && taken) resume.push('--fork-session');
   const args = conversation && own.length ? lastingArgs(own, await askProgram(executable, '--help', env)) : own;
-  return { args: [...resume, '--settings', file, ...args], env };
+  // The last of a flag counts, so the session's own choices follow the user's flags, and a prompt after `--` follows all.
+  const end = args.includes('--') ? args.indexOf('--') : args.length;
+  return { args: [...resume, '--settings', file, ...args.toSpliced(end, 0, ...flagsFor(launch.settings))], env };
 }

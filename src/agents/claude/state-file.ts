@@ -1,42 +1,41 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+// A running Claude Code says what it is doing in `sessions/<process id>.json`.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { errorCode } from '../../system/files';
+import { homeOf, pathsIn, readJson } from './home';
 
 export type Activity = 'idle' | 'busy' | 'waiting';
 
 interface StateFile {
-  sessionId?: string;
-  status?: string;
-  startedAt?: number;
+  pid: number;
+  sessionId: string;
+  status: string;
+  startedAt: number;
 }
 
-function read(path: string): StateFile | undefined {
+export function isAlive(pid: number | undefined): boolean {
   try {
-    return JSON.parse(readFileSync(path, 'utf8'));
-  } catch {
-    // It is being rewritten, and the end of that is one more change.
-    return undefined;
+    return pid !== undefined && pid > 0 && process.kill(pid, 0);
+  } catch (error) {
+    return errorCode(error) === 'EPERM';
   }
 }
 
-/**
- * The file in which a running Claude Code says what it is doing. It is named by process id, which behind a wrapper
- * script is not the one that Baton started.
- */
+/** The Claude Codes that run now, newest first. One that was killed has left its file behind. */
+export function runningIn(home: string): (Partial<StateFile> & { path: string })[] {
+  const states = pathsIn(join(home, 'sessions'), '.json').map((path) => ({ ...readJson<StateFile>(path), path }));
+  return states.filter(({ pid }) => isAlive(pid)).sort((a, b) => (b.startedAt ?? 0) - (a.startedAt ?? 0));
+}
+
+/** Behind a wrapper script, the process id is not the one that Baton started. */
 export function findStateFile(transcript: string, conversation: string, pid: number): string {
-  const folder = resolve(transcript, '../../../sessions');
-  const own = join(folder, `${pid}.json`);
-  if (read(own)) return own;
-  try {
-    const files = readdirSync(folder).map((name) => ({ path: join(folder, name), ...read(join(folder, name)) }));
-    const matching = files.filter(({ sessionId }) => sessionId === conversation);
-    return matching.sort((a, b) => (b.startedAt ?? 0) - (a.startedAt ?? 0))[0]?.path ?? own;
-  } catch {
-    return own;
-  }
+  const home = homeOf(transcript);
+  const own = join(home, 'sessions', `${pid}.json`);
+  return existsSync(own) ? own : (runningIn(home).find(({ sessionId }) => sessionId === conversation)?.path ?? own);
 }
 
 export function readActivity(path: string): Activity | undefined {
-  const status = read(path)?.status;
+  const status = readJson<StateFile>(path)?.status;
   if (status === undefined) return undefined;
   return status === 'busy' || status === 'waiting' ? status : 'idle';
 }

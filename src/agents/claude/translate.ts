@@ -1,13 +1,14 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { Item, Tool } from '../../protocol/timeline';
 import { stopped, type Translator } from '../transcript';
+import type { Todo } from './gauges';
 import { diffOf, inputOf, summaryOf, textOf, type ToolInput } from './tools';
 
 type Content = string | Block[];
 type Block =
   | { type: 'text'; text: string }
   | { type: 'thinking'; thinking: string }
-  | { type: 'image' | 'document' }
+  | { type: 'image' | 'document'; source?: { media_type?: string; data?: string } }
   | { type: 'tool_use'; id: string; name: string; input?: ToolInput }
   | { type: 'tool_result'; tool_use_id: string; content?: Content; is_error?: boolean };
 
@@ -27,9 +28,10 @@ interface ClaudeRecord {
   message?: { content?: Content; model?: string };
   content?: string;
   level?: string;
+  url?: string;
   attachment?: { type?: string; prompt?: Content; commandMode?: string; isMeta?: boolean };
   toolDenialKind?: string;
-  toolUseResult?: { structuredPatch?: Hunk[] };
+  toolUseResult?: { structuredPatch?: Hunk[]; status?: string };
   toolUseId?: string;
   call?: { id?: string };
   aiTitle?: string;
@@ -44,7 +46,7 @@ interface Hunk {
   lines: string[];
 }
 
-type Said = Pick<Item, 'kind' | 'text' | 'error'>;
+type Said = Pick<Item, 'kind' | 'text' | 'error' | 'images'>;
 
 /** What became of a call: it was let through, it was refused, or it is over and the record does not say how. */
 export type Outcome = 'allowed' | 'denied' | 'over';
@@ -60,9 +62,18 @@ const blocksOf = (content: Content = []): Block[] =>
 function joined(content: Content | undefined): string {
   const parts = blocksOf(content).flatMap((block) => {
     if (block.type === 'text') return INJECTED.test(block.text) ? [] : [block.text];
-    return block.type === 'image' || block.type === 'document' ? [`[${block.type}]`] : [];
+    return block.type === 'document' ? ['[document]'] : [];
   });
   return parts.join('\n');
+}
+
+function imagesOf(content: Content | undefined): Pick<Item, 'images'> {
+  const images = blocksOf(content).flatMap((block) =>
+    block.type === 'image' && block.source?.data
+      ? [{ mime: textOf(block.source.media_type), data: block.source.data }]
+      : [],
+  );
+  return images.length ? { images } : {};
 }
 
 function tag(text: string, name: string): string {
@@ -89,25 +100,37 @@ export function classify(text: string, origin = 'human'): Said {
   if (kind === 'bash-stdout') return notice(`${tag(text, 'bash-stdout')}\n${tag(text, 'bash-stderr')}`);
   if (kind === 'task-notification') return notice(tag(text, 'summary') || 'A background task ended.');
   if (origin !== 'human') return notice(text);
-  return { kind: 'user', text: text.replace(/\n*<\/?pasted_content id="\w+">\n*/g, '\n').replace(/^\n|\s+$/g, '') };
+  return {
+    kind: 'user',
+    text: text.replace(/\n*<\/?pasted_content id="\w+">\n*/g, '\n').replace(/^(\[Image #\d+\] ?)+|^\n|\s+$/g, ''),
+  };
 }
 
 /** Claude Code's transcript as timeline items. */
 export class ClaudeTranslator implements Translator {
   title: string | undefined;
+  todos: Todo[] | undefined;
+  link: string | undefined;
   onOutcome: ((call: string, outcome: Outcome) => void) | undefined;
   private named = false;
   private turn = '';
   private readonly running = new Map<string, Item>();
+  /** The running calls whose subagents work on after their turn. */
+  private readonly background = new Set<string>();
   /** For subagents whose records stand in this file: the call behind each prompt, and behind each record. */
   private readonly parents = new Map<string, string>();
 
+  /** With `parent`, the file is that call's subagent's. */
+  constructor(private readonly parent?: string) {}
+
   read(json: unknown, cursor: string): Item[] {
     const record = (json ?? {}) as ClaudeRecord;
-    const parent = record.isSidechain ? this.parentOf(record) : undefined;
+    const parent = this.parent ?? (record.isSidechain ? this.parentOf(record) : undefined);
     const make = (said: Said, index = 0): Item[] => {
       const id = `${record.uuid ?? cursor}${index ? `-${index}` : ''}`;
-      return said.text.trim() ? [{ id, ...said, turn: this.turn, cursor, ...(parent && { parent }) }] : [];
+      return said.text.trim() || said.images
+        ? [{ id, ...said, turn: this.turn, cursor, ...(parent && { parent }) }]
+        : [];
     };
     switch (record.type) {
       case 'user':
@@ -123,9 +146,12 @@ export class ClaudeTranslator implements Translator {
       case 'attachment': {
         // A prompt that joined a running turn has no other record.
         const { type, prompt, isMeta } = record.attachment ?? {};
-        return type === 'queued_command' && !isMeta ? make(classify(joined(prompt), record.origin?.kind)) : [];
+        if (type !== 'queued_command') return [];
+        const said = { ...classify(joined(prompt), record.origin?.kind), ...imagesOf(prompt) };
+        return [...this.notified(joined(prompt)), ...(isMeta ? [] : make(said))];
       }
       case 'system':
+        if (record.subtype === 'bridge_status' && record.url?.startsWith('https://')) this.link = record.url;
         if (record.subtype === 'local_command') return make(notice(classify(textOf(record.content)).text));
         if (record.subtype !== 'compact_boundary' && record.subtype !== 'informational') return [];
         return make(notice(textOf(record.content), record.level === 'error'));
@@ -145,19 +171,30 @@ export class ClaudeTranslator implements Translator {
     }
   }
 
-  /** Gives up on the calls that have no result. */
-  stopCalls(): Item[] {
-    const items = [...this.running.values()].map(stopped);
-    this.running.clear();
-    return items;
+  /** Gives up on the calls that have no result, with `all` even on those that run in the background. */
+  stopCalls(all = false): Item[] {
+    const items = [...this.running.values()].filter(({ id }) => all || !this.background.has(id));
+    for (const { id } of items) this.running.delete(id);
+    return items.map(stopped);
+  }
+
+  /** A background subagent's call ends with the notification of its end. */
+  private notified(text: string): Item[] {
+    const item = text.startsWith('<task-notification>') && this.running.get(tag(text, 'tool-use-id'));
+    if (!item || !item.tool) return [];
+    this.running.delete(item.id);
+    this.background.delete(item.id);
+    const state = ({ completed: 'done', failed: 'failed' } as const)[tag(text, 'status')] ?? 'stopped';
+    return [{ ...item, tool: { ...item.tool, state, output: tag(text, 'result') || tag(text, 'summary') } }];
   }
 
   private readUser(record: ClaudeRecord, make: (said: Said) => Item[]): Item[] {
     const results = blocksOf(record.message?.content).filter((block) => block.type === 'tool_result');
     if (results.length) return results.flatMap((block) => this.finish(block, record));
     if (record.isMeta || record.isCompactSummary || record.isSidechain) return [];
-    const said = classify(joined(record.message?.content), record.origin?.kind);
-    const ended = said.kind === 'user' ? this.stopCalls() : [];
+    const text = joined(record.message?.content);
+    const said = { ...classify(text, record.origin?.kind), ...imagesOf(record.message?.content) };
+    const ended = said.kind === 'user' ? this.stopCalls() : this.notified(text);
     this.turn = record.promptId ?? (said.kind === 'user' ? (record.uuid ?? '') : this.turn);
     return [...ended, ...make(said)];
   }
@@ -169,6 +206,7 @@ export class ClaudeTranslator implements Translator {
     const text = summaryOf(name, input, cwd);
     const item: Item = { id, kind: 'tool', text, turn: this.turn, cursor, tool, ...(parent && { parent }) };
     this.running.set(id, item);
+    if (name === 'TodoWrite' && !parent && Array.isArray(input['todos'])) this.todos = input['todos'];
     if (name === 'Task') this.parents.set(textOf(input['prompt']), id);
     return item;
   }
@@ -180,12 +218,13 @@ export class ClaudeTranslator implements Translator {
     else if (result.is_error && (record.toolDenialKind || REJECTED.test(output))) state = 'denied';
     this.onOutcome?.(result.tool_use_id, state === 'done' ? 'allowed' : state === 'denied' ? 'denied' : 'over');
     const item = this.running.get(result.tool_use_id);
+    if (item && record.toolUseResult?.status === 'async_launched') return (this.background.add(item.id), []);
     this.running.delete(result.tool_use_id);
     if (!item?.tool) return [];
     const tool: Tool = { ...item.tool, state, output };
     const hunks = record.toolUseResult?.structuredPatch;
     if (tool.diff && hunks?.length) tool.diff = { path: tool.diff.path, patch: hunks.map(hunkText).join('\n') };
-    return [{ ...item, tool }];
+    return [{ ...item, tool, ...imagesOf(result.content) }];
   }
 
   private parentOf({ uuid, parentUuid, message }: ClaudeRecord): string {

@@ -3,7 +3,7 @@ import type { Program } from '../../runtime/pty';
 import type { Screen } from '../../runtime/screen';
 import type { Delivery, Outgoing } from '../adapter';
 import type { Changes } from '../changes';
-import { holds, keysFor, readInputBox } from './input-box';
+import { holds, keysFor, paste, readInputBox } from './input-box';
 
 const STASH = '\x13';
 const SCREEN_WITHIN = 5000;
@@ -41,7 +41,11 @@ export class Typist {
   }
 
   get ready(): boolean {
-    return this.idle() && !this.keyTimer && !this.obstacle;
+    return this.idle() && !this.typing && !this.keyTimer && !this.obstacle;
+  }
+
+  get keyIsRecent(): boolean {
+    return this.keyTimer !== undefined;
   }
 
   keyPressed(): void {
@@ -54,11 +58,27 @@ export class Typist {
 
   async send(prompt: Outgoing): Promise<Delivery> {
     if (!this.ready) return 'later';
-    this.typing = true;
-    // The user's own keys would land in the middle of the prompt.
+    return this.alone(async () => ((await this.type(prompt)) ? this.submit(prompt) : 'later'));
+  }
+
+  /** Presses a key that changes `value`, at most `times` times, until that is `wanted`. */
+  async cycle(key: string, value: () => string | undefined, wanted: string, times: number): Promise<boolean> {
+    await this.alone(async () => {
+      for (let left = times; left && value() !== wanted && this.idle() && readInputBox(this.screen); left--) {
+        const before = value();
+        this.program.write(key);
+        if (!(await this.changes.until(() => value() !== before, SCREEN_WITHIN))) return;
+      }
+    });
+    return value() === wanted;
+  }
+
+  /** The user's own keys would land in the middle of Baton's. */
+  private async alone<T>(type: () => Promise<T>): Promise<T> {
     const release = this.screen.holdKeys();
+    this.typing = true;
     try {
-      return (await this.type(prompt)) ? await this.submit(prompt) : 'later';
+      return await type();
     } finally {
       this.typing = false;
       this.submitted = undefined;
@@ -71,11 +91,18 @@ export class Typist {
     const box = () => readInputBox(this.screen);
     const there = () => holds(box(), prompt.text);
     // It is there already after a dialog came between, or when an interrupt has put the same text back.
-    if (there() && (this.left?.id === prompt.id || !box()?.scrolled)) return true;
+    if (there() && (this.left?.id === prompt.id || !(box()?.scrolled || prompt.images.length))) return true;
     if (!box()?.empty) {
       // Claude Code gives the draft back after the next prompt.
       this.program.write(STASH);
       if (!(await this.changes.until(() => box()?.empty === true, SCREEN_WITHIN)) || !this.idle()) return false;
+    }
+    for (const { path } of prompt.images) {
+      // A path that is pasted alone becomes an attachment, a moment later.
+      const before = box()?.text;
+      this.program.write(paste(plain(path)));
+      const attached = () => box()?.text !== before && /#\d+\]$/.test(box()?.text ?? '');
+      if (!(await this.changes.until(attached, SCREEN_WITHIN)) && !box()) return false;
     }
     this.program.write(keysFor(prompt.text, this.screen.size.rows));
     this.left = prompt;
@@ -92,6 +119,11 @@ export class Typist {
     this.left = undefined;
     this.submitted = prompt;
     this.program.write('\r');
-    return (await this.changes.until(() => !this.submitted || taken(), RECEIPT_WITHIN)) ? 'delivered' : 'unconfirmed';
+    const reported = () => !this.submitted || taken();
+    // Claude Code takes invisible characters out of a prompt, and then wants Enter once more.
+    const reviewing = () => this.idle() && readInputBox(this.screen)?.reviewing === true;
+    await this.changes.until(() => reported() || reviewing(), RECEIPT_WITHIN);
+    if (!reported() && reviewing()) this.program.write('\r');
+    return (await this.changes.until(reported, SCREEN_WITHIN)) ? 'delivered' : 'unconfirmed';
   }
 }

@@ -1,0 +1,152 @@
+import { statSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { cut } from '../../protocol/text';
+import type { Item, Page } from '../../protocol/timeline';
+import { watchFile, watchFolder } from '../../system/watch';
+import type { History, Past, Query } from '../adapter';
+import { linesBefore, linesFrom } from '../lines';
+import { Listing, type Summary } from '../listing';
+import { Transcript } from '../transcript';
+import { pathsIn, readJson } from './home';
+import { runningIn } from './state-file';
+import { ClaudeTranslator } from './translate';
+
+/** The newest title is written again after every turn, so it is near the end. */
+const TITLE_WITHIN = 256 * 1024;
+
+/** A subagent's item lies in a file of its own. Its cursor is a place in the main file, that file's name, and its own. */
+const CHILD_CURSOR = /^(\d+):(agent-[\w-]+):(\d+)$/;
+
+/** A conversation: its transcript, with the steps of each subagent after the call that started it. */
+export class ClaudeHistory implements History {
+  private readonly main: Transcript<ClaudeTranslator>;
+  private readonly folder: string;
+  /** The name of each subagent's file, by the call that started it. */
+  private readonly subagents = new Map<string, string>();
+
+  constructor(private readonly path: string) {
+    this.main = new Transcript(path, () => new ClaudeTranslator());
+    this.folder = join(path.replace(/\.jsonl$/, ''), 'subagents');
+  }
+
+  page(before?: string): Page {
+    const page = this.main.page(before?.split(':')[0]);
+    return { ...page, items: page.items.flatMap((item) => [item, ...(this.childrenOf(item)?.items ?? [])]) };
+  }
+
+  item(cursor: string, id: string): Item | undefined {
+    const [, , name, own] = CHILD_CURSOR.exec(cursor) ?? [];
+    if (!name || !own) return this.main.item(cursor, id);
+    this.findSubagents();
+    const item = this.child(name, [...this.subagents].find(([, file]) => file === name)?.[0]).item(own, id);
+    return item && { ...item, cursor };
+  }
+
+  watch(put: (item: Item) => void): { page: Page; stop(): void } {
+    const { page, more } = this.follow();
+    return { page, stop: this.onChange(() => more().forEach(put)) };
+  }
+
+  onChange(changed: () => void): () => void {
+    const stops = [watchFile(this.path, changed), watchFolder(this.folder, changed)];
+    return () => stops.forEach((stop) => stop());
+  }
+
+  /** As `Transcript.follow`. `onOutcome` hears how each call ends, a subagent's too. */
+  follow(onOutcome?: ClaudeTranslator['onOutcome']) {
+    const main = this.main.follow();
+    const { translator } = main;
+    /** The calls that started a subagent, and once its file is there, the way to read on in it. */
+    const calls = new Map<string, { item: Item; more?: (at: string) => Item[] }>();
+    const withChildren = (item: Item): Item[] => {
+      if (!startsSubagent(item)) return [item];
+      const call = { ...calls.get(item.id), item };
+      calls.set(item.id, call);
+      return call.more ? [item] : [item, ...open(call)];
+    };
+    const open = (call: { item: Item; more?: (at: string) => Item[] }): Item[] => {
+      const children = this.childrenOf(call.item, onOutcome);
+      call.more = children?.more;
+      return children?.items ?? [];
+    };
+    const page = { ...main.page, items: main.page.items.flatMap(withChildren) };
+    translator.onOutcome = onOutcome;
+    const more = () => {
+      const steps = () => [...calls.values()].flatMap((call) => call.more?.(String(main.offset())) ?? open(call));
+      // A subagent's last steps come before the result of its call.
+      const items = [...steps(), ...main.more().flatMap(withChildren), ...steps()];
+      for (const [id, { item }] of calls) if (item.tool?.state !== 'running') calls.delete(id);
+      return items;
+    };
+    return { page, translator, more };
+  }
+
+  private childrenOf(call: Item, onOutcome?: ClaudeTranslator['onOutcome']) {
+    if (!startsSubagent(call)) return undefined;
+    if (!this.subagents.has(call.id)) this.findSubagents();
+    const name = this.subagents.get(call.id);
+    if (!name) return undefined;
+    const { page, more, translator } = this.child(name, call.id).follow();
+    translator.onOutcome = onOutcome;
+    const place = (items: Item[], at: string) =>
+      items.map((item) => ({ ...item, turn: call.turn, cursor: `${at}:${name}:${item.cursor}` }));
+    // One byte into the call's own line, so that the page before a child holds its parent.
+    return { items: place(page.items, String(Number(call.cursor) + 1)), more: (at: string) => place(more(), at) };
+  }
+
+  private child(name: string, parent: string | undefined) {
+    return new Transcript(join(this.folder, `${name}.jsonl`), () => new ClaudeTranslator(parent));
+  }
+
+  private findSubagents(): void {
+    const known = new Set(this.subagents.values());
+    for (const file of pathsIn(this.folder, '.meta.json')) {
+      const name = basename(file, '.meta.json');
+      const call = !known.has(name) && readJson<{ toolUseId: string }>(file)?.toolUseId;
+      if (call) this.subagents.set(call, name);
+    }
+  }
+}
+
+const startsSubagent = ({ tool, parent }: Item) => !parent && (tool?.name === 'Agent' || tool?.name === 'Task');
+
+function summarise(path: string): Summary | undefined {
+  const translator = new ClaudeTranslator();
+  let first: { cwd: string; text: string } | undefined;
+  for (const { record } of linesFrom(path, 0, (bytes) => bytes.includes('"user"'))) {
+    const { type, cwd } = (record ?? {}) as { type?: string; cwd?: unknown };
+    const said = type === 'user' && translator.read(record, '').find(({ kind }) => kind === 'user');
+    if (said && (first = { cwd: typeof cwd === 'string' ? cwd : '', text: said.text })) break;
+  }
+  if (!first) return undefined;
+  const { size } = statSync(path);
+  const titles = [];
+  for (const { start, record } of linesBefore(
+    path,
+    size,
+    (bytes) => bytes.length < 2048 && bytes.includes('-title"'),
+  )) {
+    if (record) titles.unshift(record);
+    // The user's own title stands beside the generated one.
+    if (titles.length > 1 || size - start > TITLE_WITHIN) break;
+  }
+  for (const record of titles) translator.read(record, '');
+  return {
+    id: basename(path, '.jsonl'),
+    cwd: first.cwd,
+    title: structuredClone(cut(translator.title ?? first.text, 200)),
+  };
+}
+
+const listing = new Listing(summarise, () => new ClaudeTranslator());
+
+export async function listConversations(query: Query, home: string): Promise<Past[]> {
+  const files = pathsIn(join(home, 'projects')).flatMap((folder) => pathsIn(folder, `${query.id ?? ''}.jsonl`));
+  const running = new Set(runningIn(home).map(({ sessionId }) => sessionId));
+  // Older versions kept subagents' files beside the conversations.
+  const found = await listing.list(
+    files.filter((file) => !basename(file).startsWith('agent-')),
+    query,
+  );
+  return found.map((past) => ({ ...past, running: running.has(past.id) }));
+}

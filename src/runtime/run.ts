@@ -1,0 +1,34 @@
+import { execFile } from 'node:child_process';
+import { homedir } from 'node:os';
+import { batchLine, isBatchFile } from './batch';
+import { systemProgram } from './processes';
+
+const TIMEOUT = 20_000;
+const MAX_OUTPUT = 16 * 1024 * 1024;
+
+interface Options {
+  env: Record<string, string>;
+  cwd?: string;
+  input?: string;
+}
+
+/** Runs a program that ends soon. `failure` says why it did not end well, and its output is there either way. */
+export function runProgram(file: string, args: string[], { env, cwd = homedir(), input }: Options) {
+  const batch = process.platform === 'win32' && isBatchFile(file);
+  const options = {
+    env,
+    cwd,
+    timeout: TIMEOUT,
+    maxBuffer: MAX_OUTPUT,
+    windowsHide: true,
+    windowsVerbatimArguments: batch,
+  };
+  return new Promise<{ stdout: string; failure?: string }>((resolve) => {
+    const [program, all] = batch ? [systemProgram('cmd.exe'), [batchLine(file, args)]] : [file, args];
+    const { stdin } = execFile(program, all, options, (error, stdout, stderr) => {
+      const how = error?.killed ? 'it did not end in time' : `it ended with ${error?.signal ?? `code ${error?.code}`}`;
+      resolve({ stdout, ...(error && { failure: stderr.trim() || how }) });
+    });
+    stdin?.on('error', () => {}).end(input);
+  });
+}
