@@ -1,7 +1,7 @@
 // `npm run bench`: installs and builds what it needs, and measures in a network namespace of its own.
 // Arguments choose measures, as in `npm run bench -- echo flood`.
-import fs from 'node:fs';
-import { install, ROOT, run } from '../scripts/setup.mjs';
+import { runWithRig } from '../scripts/with-rig.mjs';
+import { install, run } from '../scripts/setup.mjs';
 
 if (process.platform !== 'linux') {
   console.error('The benchmark needs Linux, for its network namespace and for /proc.');
@@ -16,19 +16,4 @@ const needsEditor = !chosen.length || chosen.includes('activation');
 // Without VS Code that one measure fails, and the others still run.
 const vscode = needsEditor ? await findVSCode().catch((error) => console.error(error.message)) : undefined;
 
-// The rig is TypeScript, and looks for the project two folders up.
-const bundle = '.cache/bench/main.mjs';
-const { build } = await import('esbuild');
-await build({
-  absWorkingDir: ROOT,
-  entryPoints: ['bench/main.mjs'],
-  outfile: bundle,
-  bundle: true,
-  platform: 'node',
-  format: 'esm',
-  packages: 'external',
-  define: { BATON_BUILD: fs.readFileSync(`${ROOT}/dist/build.json`, 'utf8') },
-});
-run(process.execPath, ['scripts/isolate.mjs', process.execPath, bundle, ...chosen], {
-  env: { ...process.env, ...vscode },
-});
+await runWithRig('bench/main.mjs', chosen, vscode);

@@ -5,7 +5,7 @@ import path from 'node:path';
 
 export const KEY = 'not-a-real-key-0000000000000000000000';
 
-const INSTALLED = path.resolve(import.meta.dirname, '../agents/node_modules/.bin');
+const INSTALLED = path.resolve(import.meta.dirname, '../../test/agents/node_modules/.bin');
 const MODELS = ['mock-model', 'mock-other'];
 
 /**

@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { anthropic } from './anthropic';
-import type { Api, Stream } from './api';
+import type { Api, Reply, Stream } from './api';
 import { chat } from './chat';
 import { gemini } from './gemini';
 import { responses } from './responses';
@@ -51,6 +51,7 @@ export async function startModelServer() {
   /** Each prompt that began a reply, in order. */
   const prompts: string[] = [];
   const requests: Seen[] = [];
+  const scenes = new Map<string, { title: string; replies: Reply[] }>();
 
   const server = createServer(async (incoming, response) => {
     const answer = (status: number, body: object, headers = {}) =>
@@ -69,8 +70,10 @@ export async function startModelServer() {
         prompts.push(turn.prompt);
         requests.push({ prompt: turn.prompt, model, effort, key: keyOf(incoming), images: turn.images });
       }
-      const title = api === chat ? TITLE : JSON.stringify({ title: TITLE });
-      const reply: Outcome = sideJob ? { text: title } : script(request, turn);
+      const scene = [...scenes].find(([prompt]) => turn.prompt.includes(prompt))?.[1];
+      const name = scene?.title ?? TITLE;
+      const title = api === chat ? name : JSON.stringify({ title: name });
+      const reply: Outcome = sideJob ? { text: title } : (scene?.replies[turn.results.length] ?? script(request, turn));
       if (reply === 'hang') return;
       if ('status' in reply) return answer(reply.status, api.error(reply.status, 'Scripted failure'));
       if ('limit' in reply) {
@@ -92,6 +95,8 @@ export async function startModelServer() {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     prompts,
     requests,
+    /** Answers a prompt that has no keyword, for pictures. Each reply but the last makes one call. */
+    stage: (prompt: string, title: string, replies: Reply[]) => void scenes.set(prompt, { title, replies }),
     release: (name: string) => gate(name).open(),
     close: () => new Promise((done) => server.close(done).closeAllConnections()),
   };
