@@ -33,11 +33,9 @@ export function activate(context: vscode.ExtensionContext): void {
       (online) => {
         void vscode.commands.executeCommand('setContext', 'baton.online', online);
         if (online) output.open();
+        // Only on connecting: a host whose sessions end later may be in the middle of a `baton stop`.
+        if (own.replaceable) own.ensure().catch(report);
       },
-    ),
-    observe(
-      () => own.replaceable,
-      (replaceable) => replaceable && own.ensure().catch(report),
     ),
   );
   own.resumeHosting().catch(report);

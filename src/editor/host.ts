@@ -161,7 +161,7 @@ export class Host implements vscode.Disposable {
     if (error && this.client.overview.value?.sessions.some(isLive)) return [{ message: CRASHED, action: START }];
     const troubles = (this.overview.value?.problems ?? []).map((message) => ({ message, action: SHOW_LOG }));
     if (this.outdated && this.sessions.value.some(isLive)) {
-      const message = 'The host runs an older build of Baton. It updates once its sessions have ended.';
+      const message = 'The host runs an older build of Baton. Restart it to update, which stops its sessions.';
       troubles.push({ message, action: RESTART });
     }
     return troubles;

@@ -4,9 +4,9 @@ import type { Page } from 'playwright-core';
 import { makeSandbox } from '../rig/sandbox';
 import { startVSCode, until, type VSCodeOptions, type Workbench } from '../rig/vscode';
 
-type DeskOptions = Partial<VSCodeOptions> & { agents?: boolean };
+type DeskOptions = Partial<VSCodeOptions> & { agents?: string[] | false };
 
-export async function openDesk({ agents = true, ...options }: DeskOptions = {}) {
+export async function openDesk({ agents, ...options }: DeskOptions = {}) {
   const box = await makeSandbox({ agents });
   const vscode = await startVSCode({ ...options, env: box.desktopEnv }).catch(async (error) => {
     await box.close();

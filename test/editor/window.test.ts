@@ -108,6 +108,8 @@ test('the key goes round the sessions that wait, also from a terminal', async ()
   }
   await expect.poll(() => badge(window).textContent()).toBe('2');
   await expect.poll(() => statusBar(window).textContent()).toContain('2 sessions need you');
+  // The tree is drawn a moment later, and a click on a row that is being replaced is lost.
+  await window.rows(/second.*Needs you/).waitFor();
   await rowAction(window, 'second', 'Open terminal');
   await expect.poll(() => window.terminalText()).toContain('npm test');
   for (const name of ['first', 'second', 'first']) {
@@ -121,6 +123,7 @@ test('a notification answers its own request, and goes when the request does', a
   await window.toasts('first needs you').getByRole('link', { name: 'Deny' }).click();
   await (await chatIn(window)).getByText('You denied the command').waitFor();
   expect(await statusOf('second')).toBe('needs-you');
+  await window.rows(/first.*(Idle|Finished)/).waitFor();
   await rowAction(window, 'second', 'Interrupt turn');
   await expect.poll(() => window.toasts('needs you').count()).toBe(0);
   await desk.box.baton('remove', 'second');
@@ -135,6 +138,7 @@ test('a name stays text in the tree, the tab, the status bar and notifications',
   const toast = window.toasts('needs you');
   expect(await seen(toast)).toContain(name);
   expect(await toast.getByRole('link').allTextContents()).toEqual(['Allow', 'Deny', 'Show']);
+  await button(toast, 'Dismiss').waitFor();
   await expect.poll(() => seen(statusBar(window))).toContain('$(bug)');
   expect(await seen(activeTab(window))).toBe(name);
   await window.rows(name).waitFor();
@@ -206,7 +210,7 @@ test('a host that hangs is reported until it answers again', async () => {
   process.kill(pid, 'SIGSTOP');
   await message.waitFor({ timeout: 60_000 }).finally(() => process.kill(pid, 'SIGCONT'));
   await message.waitFor({ state: 'hidden' });
-  expect(await window.rows('Needs you').count()).toBe(1);
+  await expect.poll(() => window.rows('Needs you').count()).toBe(1);
 });
 
 test("the log has this window's lines and the host's", async () => {

@@ -68,6 +68,13 @@ function RouteCard({ info, inUse, busy, choose, recheck }: CardProps) {
           <b>You trust:</b> {info.trusts}
         </span>
       </p>
+      {info.steps && (
+        <ol class="steps-to-take">
+          {info.steps.map((step) => (
+            <li>{step}</li>
+          ))}
+        </ol>
+      )}
       <div class="actions">
         {url !== undefined && (
           <Field
