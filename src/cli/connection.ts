@@ -6,12 +6,15 @@ import { LOCAL_WINDOW } from '../protocol/channel';
 import { Problem, Refusal } from '../protocol/errors';
 import type { Overview, Session } from '../protocol/overview';
 import { oneLine } from '../protocol/text';
+import { filterEnv } from '../system/environment';
 import { batonHome, pathsIn } from '../system/paths';
 
 export const paths = pathsIn(batonHome());
 
 /** Set when an agent runs the command. It then has its session's rights, never the owner's. */
 const token = process.env['BATON_TOKEN'] || undefined;
+
+export const callerEnv = () => filterEnv(process.env, () => true);
 
 const opened: Connection[] = [];
 

@@ -95,28 +95,6 @@ function parseSetting(key: string, text: string): unknown {
   }
 }
 
-export async function doctor(options: Format): Promise<void> {
-  const host = await connect();
-  const [found, routes, { problems }] = await Promise.all([
-    host.call('doctor', {}),
-    host.call('routes', {}),
-    host.state(),
-  ]);
-  print(options, { ...found, routes, problems }, () =>
-    [
-      table([
-        ['AGENT', 'STATUS', 'VERSION', 'DETAIL'],
-        ...found.agents.map((a) => [a.id, a.status.replace('_', ' '), a.version ?? '', a.error ?? a.path ?? '']),
-      ]),
-      table([
-        ['ROUTE', 'STATUS', 'DETAIL'],
-        ...routes.map((r) => [r.route, r.unavailable ? 'unavailable' : 'ready', r.unavailable ?? r.description]),
-      ]),
-      ...problems,
-    ].join('\n\n'),
-  );
-}
-
 export async function listProjects(options: Format): Promise<void> {
   const { projects } = await (await connect()).state();
   const none = 'No projects yet. Add one with `baton projects add`.';

@@ -1,14 +1,17 @@
-import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { Argument, Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { BUILD } from '../protocol/build';
 import { messageOf } from '../protocol/errors';
 import { plain } from '../protocol/text';
 import { ROUTE_NAMES } from '../protocol/overview';
 import { errorCode } from '../system/files';
+import * as agents from './agents';
 import { answer } from './answer';
 import { disconnect } from './connection';
+import { history } from './history';
 import * as host from './host';
 import { Misuse, note } from './output';
 import * as phones from './phones';
+import * as prompts from './prompts';
 import * as sessions from './sessions';
 import { show } from './show';
 
@@ -36,7 +39,7 @@ export async function runProgram(): Promise<void> {
     .showHelpAfterError('Add --help to see how it is used.')
     .addHelpText('after', EXAMPLES)
     .exitOverride();
-  for (const add of [addSessions, addDriving, addPhones, addHost]) add(program);
+  for (const add of [addSessions, addDriving, addAgents, addPhones, addHost]) add(program);
   try {
     await program.parseAsync(process.argv.slice(2), { from: 'user' });
   } catch (error) {
@@ -55,18 +58,29 @@ const command = (parent: Command, usage: string, description: string, isDefault 
 function addSessions(program: Command): void {
   const detach = ['-d, --detach', 'print its id and leave it in the background'] as const;
   program.commandsGroup('Sessions:');
-  command(program, 'run <agent> [args...]', 'start claude, shell or demo, and attach')
+  command(program, 'run <agent> [args...]', 'start an agent, such as claude or codex, and attach')
     .usage('[options] <agent> [-- args...]')
     .option('--cwd <folder>', 'where it works (default: here)')
     .option('--name <name>', 'what to call the session')
+    .option('--model <model>', 'for this session only; `baton set <agent>` lists the choices')
+    .option('--effort <effort>', 'how hard the model thinks')
+    .option('--mode <mode>', 'what it may do without asking')
+    .option('--plan', 'start in plan mode')
+    .option('--remote-control', "switch on the maker's own remote control too")
+    .option('--profile <name>', 'one of the profiles in the config')
+    .option('--join <url>', 'use a server of yours; its password goes in BATON_JOIN_PASSWORD')
     .option(...detach)
     .showHelpAfterError("The agent's own options go after --, as in `baton run claude -- --continue`.")
     .action(sessions.run);
   command(program, 'list', 'list the sessions').option('--all', 'include archived ones').action(sessions.list);
   program.command('attach <id>').description('open its terminal here; Ctrl-] detaches').action(sessions.attach);
-  command(program, 'resume <id>', 'start an ended session again, and attach')
+  command(program, 'resume <id>', 'take up an ended session or a past conversation')
     .option(...detach)
     .action(sessions.resume);
+  command(program, 'history [text...]', "list or search the agents' past conversations")
+    .option('--cwd <folder>', 'only those in this folder')
+    .option('--limit <count>', 'only the newest ones', parseCount)
+    .action(history);
   command(program, 'kill <id>', 'stop its agent').action(sessions.kill);
   command(program, 'rename <id> <name>', 'give it another name').action(sessions.rename);
   command(program, 'archive <id>', 'stop it and put it out of sight')
@@ -79,15 +93,47 @@ function addDriving(program: Command): void {
   program.commandsGroup('Read and drive a session:');
   command(program, 'show [id]', 'print its conversation and open requests')
     .option('--all', 'all of it, not only the newest page')
-    .option('--file <transcript>', "read a Claude Code transcript instead of a session's")
+    .option('--file <transcript>', "read an agent's transcript file instead")
     .addOption(new Option('--screen', 'print its terminal as text').conflicts(['all', 'file']))
     .action(show);
-  command(program, 'send <id> <text...>', 'send a prompt; - reads standard input').action(sessions.send);
+  command(program, 'send <id> <text...>', 'send a prompt; - reads standard input')
+    .option('--file <path>', 'attach an image or another file; may be repeated', (path, all: string[] = []) => [
+      ...all,
+      path,
+    ])
+    .option('--at <time>', 'send it later: reset, 90m, 18:30, or a date with a time')
+    .addOption(new Option('--now', 'put it first, and steer the running turn where the agent can').conflicts('at'))
+    .action(prompts.send);
+  command(program, 'cancel <id> <prompt>', 'take a waiting prompt back').action(prompts.cancel);
+  command(program, 'set <id> [setting] [value]', 'print or change its model, effort or mode').action(agents.set);
+  command(program, 'handover <id>', "move it to the agent's own UI, or back")
+    .addArgument(new Argument('<to>').choices(['terminal', 'chat']))
+    .action(sessions.handOver);
   command(program, 'interrupt <id>', 'interrupt the running turn').action(sessions.interrupt);
   command(program, 'answer <id> <request> <answer...>', 'allow, deny, or answer questions')
     .option('-m, --message <reason>', 'with deny: tell the agent why')
     .addHelpText('after', '\n`baton show <id>` lists the open requests and the answers that each takes.')
     .action(answer);
+}
+
+function addAgents(program: Command): void {
+  const detach = ['-d, --detach', "print its session's id and leave it in the background"] as const;
+  const project = ['--project [folder]', 'for one project (default: this one), and not for all'] as const;
+  program.commandsGroup('Agents:');
+  command(program, 'doctor [agent]', 'check the agents and the routes, or one agent in full').action(agents.doctor);
+  command(program, 'install <agent>', "install it with its maker's command")
+    .option(...detach)
+    .action((agent, options) => agents.setUp('install', agent, options));
+  command(program, 'signin <agent>', "sign in with its maker's command")
+    .option(...detach)
+    .action((agent, options) => agents.setUp('signIn', agent, options));
+  const hooks = program.command('hooks').description('get the approvals of agents that you start by hand');
+  command(hooks, 'install', "add Baton's hook to the agent's settings")
+    .option(...project)
+    .action((options) => agents.hooks(true, options));
+  command(hooks, 'uninstall', "remove Baton's hook, and nothing else")
+    .option(...project)
+    .action((options) => agents.hooks(false, options));
 }
 
 function addPhones(program: Command): void {
@@ -128,7 +174,11 @@ function addHost(program: Command): void {
   command(projects, 'remove <folder>', 'take a folder off the list').action((folder, options) =>
     host.changeProjects('removeProject', folder, options),
   );
-  command(program, 'doctor', 'check the agents and the routes').action(host.doctor);
+}
+
+function parseCount(text: string): number {
+  if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('A count is a number from 1 up.');
 }
 
 function parsePort(text: string): number {

@@ -1,12 +1,11 @@
 import { resolve } from 'node:path';
-import { text as readAll } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Problem } from '../protocol/errors';
 import { randomId } from '../protocol/ids';
 import { isLive, type Session } from '../protocol/overview';
-import { filterEnv } from '../system/environment';
 import { attachTo, terminalSize } from './attach';
-import { connect, type Connection } from './connection';
+import { callerEnv, connect, type Connection } from './connection';
+import { lookUp } from './history';
 import { ago, type Format, Misuse, print, table } from './output';
 
 /** How long a detached start watches for a crash before it trusts an agent that is still starting. */
@@ -15,11 +14,26 @@ const STARTS_WITHIN = 15_000;
 type Entry = Format & { detach?: boolean };
 
 const attaches = ({ detach, json }: Entry) => !detach && !json && terminalSize() !== undefined;
-const callerEnv = () => filterEnv(process.env, () => true);
 
-export async function run(agent: string, args: string[], options: Entry & { cwd?: string; name?: string }) {
+interface RunOptions extends Entry {
+  cwd?: string;
+  name?: string;
+  model?: string;
+  effort?: string;
+  mode?: string;
+  plan?: boolean;
+  remoteControl?: boolean;
+  profile?: string;
+  join?: string;
+}
+
+export async function run(agent: string, args: string[], options: RunOptions): Promise<void> {
+  const { name, profile, model, effort, mode, plan, remoteControl, join: url } = options;
+  const chosen = Object.entries({ model, effort, mode, plan: plan && 'on', remote: remoteControl && 'on' });
+  const settings = Object.fromEntries(chosen.flatMap(([id, value]) => (value ? [[id, value]] : [])));
+  const join = url === undefined ? undefined : { url, password: process.env['BATON_JOIN_PASSWORD'] };
   const host = await connect();
-  const launch = { id: randomId(), agent, cwd: resolve(options.cwd ?? '.'), name: options.name };
+  const launch = { id: randomId(), agent, cwd: resolve(options.cwd ?? '.'), name, settings, profile, join };
   const size = attaches(options) ? terminalSize() : undefined;
   const { id } = await host.call('run', { ...launch, args, size, env: callerEnv() });
   await enter(host, id, options);
@@ -27,15 +41,30 @@ export async function run(agent: string, args: string[], options: Entry & { cwd?
 
 export async function resume(key: string, options: Entry): Promise<void> {
   const host = await connect();
-  const session = await host.session(key);
-  const { id, launch } = session;
-  if (!isLive(session)) await host.call('rerun', { session: id, launch, env: callerEnv() });
-  await enter(host, id, options);
+  const env = callerEnv();
+  const { session, past } = await lookUp(host, key);
+  if (session && !session.can.outside) {
+    if (!isLive(session)) await host.call('rerun', { session: session.id, launch: session.launch, env });
+    return enter(host, session.id, options);
+  }
+  const conversation = past?.id ?? session?.conversation ?? key;
+  await enter(host, (await host.call('continue', { id: randomId(), conversation, env })).id, options);
+}
+
+/** An agent that shows its own UI only after a hand-over gets one. */
+async function openTerminal(host: Connection, id: string): Promise<void> {
+  const { name, launch, can } = live(await host.session(id));
+  if (!can.terminal && !can.handover) {
+    throw new Problem(`${name} has no terminal in Baton. Use \`baton show ${id}\` and \`baton send\`, or its chat.`);
+  }
+  if (!can.terminal) await host.call('handOver', { session: id, launch, to: 'terminal' });
+  await attachTo(host, await host.session(id));
 }
 
 /** Attaches to a session that was just launched, or else prints its id once it has started. */
 async function enter(host: Connection, id: string, options: Entry): Promise<void> {
-  if (attaches(options)) return attachTo(host, await host.session(id));
+  const { can } = await host.session(id);
+  if (attaches(options) && can.terminal) return attachTo(host, await host.session(id));
   await Promise.race([
     host.until(({ sessions }) => sessions.find((s) => s.id === id)?.status !== 'starting'),
     sleep(STARTS_WITHIN, undefined, { ref: false }),
@@ -44,16 +73,17 @@ async function enter(host: Connection, id: string, options: Entry): Promise<void
   if (session.status === 'failed') {
     throw new Problem(`${session.name} failed. ${session.reason ?? ''} See \`baton show ${id} --screen\`.`);
   }
+  if (attaches(options) && session.can.handover) return openTerminal(host, id);
   print(options, session, () => id);
 }
 
 export async function attach(key: string): Promise<void> {
   if (!terminalSize()) throw new Misuse('attach needs a terminal. A script can use `baton show` and `baton send`.');
   const host = await connect();
-  await attachTo(host, live(await host.session(key)));
+  await openTerminal(host, (await host.session(key)).id);
 }
 
-function live(session: Session): Session {
+export function live(session: Session): Session {
   if (isLive(session)) return session;
   throw new Problem(`${session.name} has ended. Start it again with \`baton resume ${session.id}\`.`);
 }
@@ -69,22 +99,22 @@ export async function list(options: Format & { all?: boolean }): Promise<void> {
 }
 
 /** Does one thing to a session. `action` returns what to tell the user. */
-async function change(key: string, options: Format, action: (host: Connection, session: Session) => Promise<string>) {
+export async function change(
+  key: string,
+  options: Format,
+  action: (host: Connection, session: Session) => Promise<string>,
+) {
   const host = await connect();
   const session = await host.session(key);
   const done = await action(host, session);
   print(options, { id: session.id }, () => done);
 }
 
-export async function send(key: string, words: string[], options: Format): Promise<void> {
-  const given = words.join(' ');
-  const text = given === '-' ? (await readAll(process.stdin)).replace(/\r?\n$/, '') : given;
-  if (!text.trim()) throw new Misuse('The message is empty. Give its text, or - to read it from standard input.');
-  await change(key, options, async (host, session) => {
-    await host.call('prompt', { id: randomId(), session: live(session).id, text });
-    return session.turn || session.requests.length ? `Queued until ${session.name} is ready for it.` : '';
+export const handOver = (key: string, to: 'chat' | 'terminal', options: Format) =>
+  change(key, options, async (host, { id, name, launch }) => {
+    await host.call('handOver', { session: id, launch, to });
+    return to === 'chat' ? `${name} is back in the chat.` : `${name} is in its terminal: \`baton attach ${id}\`.`;
   });
-}
 
 export const interrupt = (key: string, options: Format) =>
   change(key, options, async (host, session) => {

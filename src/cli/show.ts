@@ -1,9 +1,10 @@
 import { resolve } from 'node:path';
 import { Problem } from '../protocol/errors';
-import type { Request, Session } from '../protocol/overview';
+import type { PastConversation, Request, Session } from '../protocol/overview';
 import { oneLine, reveal } from '../protocol/text';
 import type { Item, Page, Timeline } from '../protocol/timeline';
 import { connect, type Connection } from './connection';
+import { lookUp } from './history';
 import { type Format, Misuse, print } from './output';
 
 type Options = Format & { all?: boolean; file?: string; screen?: boolean };
@@ -12,7 +13,9 @@ export async function show(key: string | undefined, options: Options): Promise<v
   if (key === undefined && options.file !== undefined) return showFile(resolve(options.file), options);
   if (key === undefined || options.file !== undefined) throw new Misuse('Name a session, or a transcript with --file.');
   const host = await connect();
-  const { id } = await host.session(key);
+  const found = await lookUp(host, key);
+  if (found.past && !options.screen) return showPast(host, found.past, options);
+  const { id } = found.session ?? (await host.session(key));
   if (options.screen) {
     const screen = await host.call('screen', { session: id });
     return print(options, { id, screen }, () => screen);
@@ -26,13 +29,41 @@ export async function show(key: string | undefined, options: Options): Promise<v
   const page = options.all ? await wholeSession(host, id, timeline) : timeline;
   print(options, { ...session, ...timeline, ...page }, () =>
     [
-      `${session.name} (${session.agent}, ${session.status}) in ${oneLine(session.cwd, 1000)}`,
+      `${session.name} (${[session.agent, session.status, session.mode].filter(Boolean).join(', ')}) in ${oneLine(session.cwd, 1000)}`,
       ...pageText(page),
-      ...timeline.queue.map(({ state, text }) => block(`[${state}] `, text)),
+      ...detailsText(session, timeline),
+      ...timeline.queue.map(({ id, state, text, at }) =>
+        block(`[${id} ${at ? `at ${new Date(at).toLocaleString()}` : state}] `, text),
+      ),
       ...session.requests.map((request) => requestText(id, request)),
       ...(session.reason ? [session.reason] : []),
     ].join('\n\n'),
   );
+}
+
+async function showPast(host: Connection, past: PastConversation, options: Options): Promise<void> {
+  const { state } = host.timeline(past.id);
+  const { items, older } = await host.until(() => state.value);
+  const page = options.all ? await wholeSession(host, past.id, { items, older }) : { items, older };
+  const heading = `${past.title} (${past.agent}) in ${oneLine(past.cwd, 1000)}`;
+  print(options, { ...past, status: 'exited', ...page, requests: [] }, () => [heading, ...pageText(page)].join('\n\n'));
+}
+
+function detailsText({ id, halted }: Session, { todos, usage, remote }: Timeline): string[] {
+  const marks = { pending: '[ ]', active: '[~]', done: '[x]' };
+  const figures = [
+    usage.inputTokens !== undefined && `${usage.inputTokens} tokens in, ${usage.outputTokens ?? 0} out`,
+    usage.contextLeft !== undefined && `${Math.round(usage.contextLeft)}% of context left`,
+    usage.cost !== undefined && `$${usage.cost.toFixed(2)}`,
+    ...(usage.limits ?? []).map(({ label, usedPercent }) => `${Math.round(usedPercent)}% of ${oneLine(label)} used`),
+  ];
+  const cause = halted?.cause === 'sleep' ? 'Sleep' : 'A usage limit';
+  return [
+    todos.map(({ state, text }) => `${marks[state]} ${oneLine(text)}`).join('\n'),
+    figures.filter(Boolean).join(' · '),
+    remote && `Remote Control: ${remote.url ?? 'no link came'}`,
+    halted && `${cause} stopped the turn: \`baton send ${id}${halted.resetsAt ? ' --at reset' : ''} continue\``,
+  ].flatMap((text) => text || []);
 }
 
 async function showFile(path: string, options: Options): Promise<void> {
@@ -67,8 +98,8 @@ function pageText({ items, older }: Page): string[] {
   return [...(older ? ['(There is more before this: use --all.)'] : []), ...items.flatMap(itemText)];
 }
 
-function itemText({ kind, text, parent, tool, clipped }: Item): string[] {
-  const whole = clipped ? `${text} […]` : text;
+function itemText({ kind, text, parent, tool, clipped, images = [] }: Item): string[] {
+  const whole = `${'[image] '.repeat(images.length)}${text}${clipped ? ' […]' : ''}`;
   const shown: Partial<Record<string, [string, string]>> = {
     user: ['> ', whole],
     assistant: ['● ', whole],

@@ -22,13 +22,17 @@ interface Parts {
   close(): void;
 }
 
+/** An environment chooses the executable, so only the owner's counts. */
+const ownEnv = <A extends object>(args: A, { role }: Caller): A =>
+  role === 'owner' ? args : { ...args, env: undefined };
+
 /** Hands each command to the part that owns it. */
 export function handlersFor({ paths, location, sessions, bridge, reconfigure, close }: Parts): Handlers {
   return {
     start: (args, caller) => sessions.starts.start(args, caller.name),
     run: (args, caller) => sessions.starts.start(args, caller.name, args),
-    continue: (args, { role }) => sessions.starts.continue({ ...args, env: role === 'owner' ? args.env : undefined }),
-    setUp: (args) => sessions.starts.setUp(args),
+    continue: (args, caller) => sessions.starts.continue(ownEnv(args, caller)),
+    setUp: (args, caller) => sessions.starts.setUp(ownEnv(args, caller)),
     prompt: (args, caller) => sessions.get(args.session).prompt(args, caller.name),
 
     answer: (args, caller) => sessions.find(args.session)?.answer(args, caller.name) ?? 'too-late',

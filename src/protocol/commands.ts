@@ -52,8 +52,14 @@ export const COMMANDS = {
    * agent allows that, and else forked. Only the owner may pass `env`.
    */
   continue: command(USER, { id, conversation: id, size: v.optional(size), env: v.optional(env) }),
-  /** Runs the maker's own command in a terminal session. */
-  setUp: command(USER, { id, agent: id, task: v.picklist(['install', 'signIn']), size: v.optional(size) }),
+  /** Runs the maker's own command in a terminal session. Only the owner may pass `env`. */
+  setUp: command(USER, {
+    id,
+    agent: id,
+    task: v.picklist(['install', 'signIn']),
+    size: v.optional(size),
+    env: v.optional(env),
+  }),
   prompt: command(USER, {
     id,
     session: id,

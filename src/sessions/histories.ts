@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import type { History, Past } from '../agents/adapter';
 import type { Agents } from '../agents/agents';
 import { DAMAGED, linesFrom } from '../agents/lines';
@@ -30,10 +30,12 @@ export class Histories {
 
   async list({ cwd, limit, ...query }: Args<'history'>): Promise<Result<'history'>> {
     const problems: string[] = [];
+    // Agents store real paths. A folder that is gone may still have conversations.
+    const folders = cwd === undefined ? [] : [cwd, ...(existsSync(cwd) ? [realpathSync.native(cwd)] : [])];
     const lists = this.agents.entries.map(({ id, label }) =>
       this.listOf(id, query).catch((error: unknown) => (problems.push(`${label}: ${messageOf(error)}`), [])),
     );
-    const found = (await Promise.all(lists)).flat().filter((past) => cwd === undefined || past.cwd === cwd);
+    const found = (await Promise.all(lists)).flat().filter((past) => cwd === undefined || folders.includes(past.cwd));
     const newest = found.sort((a, b) => b.updatedAt - a.updatedAt).slice(0, limit);
     return {
       conversations: newest.map(({ path: _, title, ...past }) => ({ ...past, title: oneLine(title) })),

@@ -37,11 +37,14 @@ export class Starts {
     });
   }
 
-  setUp({ id, agent: wanted, task, size }: Args<'setUp'>): Started {
+  setUp({ id, agent: wanted, task, size, env }: Args<'setUp'>): Started {
     return this.once(id, async () => {
       const { agents } = this.sessions;
       const { id: agent, label } = agents.forTask(agents.get(wanted), task);
-      await this.sessions.create(id, newRecord({ agent, task, cwd: homedir(), title: label }), { size });
+      await this.sessions.create(id, newRecord({ agent, task, cwd: homedir(), title: label }), {
+        size,
+        secrets: { env },
+      });
       return { id };
     });
   }

@@ -4,7 +4,9 @@ module.exports = ({ state: { fault } }) => {
   log('ERR Configuration file /dev/null was empty');
   log('INF Requesting new quick Tunnel on trycloudflare.com...');
   if (fault === 'offline') {
-    console.error('failed to request quick Tunnel: Post "https://api.trycloudflare.com/tunnel": dial tcp: no such host');
+    console.error(
+      'failed to request quick Tunnel: Post "https://api.trycloudflare.com/tunnel": dial tcp: no such host',
+    );
     process.exit(1);
   }
   if (fault === 'limit') {
