@@ -11,7 +11,9 @@ import { OVERVIEW } from '../protocol/messages';
 import { reduceOverview, type Overview } from '../protocol/overview';
 import { Topic } from '../protocol/topic';
 import { Sessions } from '../sessions/sessions';
-import { readConfig } from '../system/config';
+import { holdFor, SleepWatch } from '../sessions/sleep';
+import { Awake } from '../system/awake';
+import { readConfig, type Config } from '../system/config';
 import { loginEnv, withoutParent } from '../system/environment';
 import { readText, writeAtomic } from '../system/files';
 import { fileLog } from '../system/log';
@@ -66,7 +68,12 @@ async function serve(paths: Paths, listener: Listener, { location, port }: HostO
     }
   };
 
-  const reconfigure = () => attempt(() => overview.dispatch({ type: 'set', values: { agents: agents.refresh() } }));
+  let keepAwake: Config['keepAwake'] = 'shared';
+  const reconfigure = () =>
+    attempt(() => {
+      ({ keepAwake } = readConfig(paths.config));
+      overview.dispatch({ type: 'set', values: { agents: agents.refresh() } });
+    });
   const unwatch = watchFile(paths.config, reconfigure);
   reconfigure();
   const sessions = new Sessions(overview, { paths, agents, log, problem });
@@ -84,6 +91,13 @@ async function serve(paths: Paths, listener: Listener, { location, port }: HostO
     changed: (values) => overview.dispatch({ type: 'set', values }),
   });
 
+  const awake = new Awake(log, withoutParent(process.env));
+  const sleep = new SleepWatch((id) => sessions.find(id)?.haltForSleep() ?? true);
+  const unfollow = overview.subscribe(() => {
+    awake.hold(holdFor(overview.state, keepAwake));
+    sleep.update(overview.state);
+  });
+
   let closing: Promise<void> | undefined;
   let ended = () => {};
   const closed = new Promise<void>((resolve) => (ended = resolve));
@@ -94,6 +108,9 @@ async function serve(paths: Paths, listener: Listener, { location, port }: HostO
       .finally(() => {
         log('The host stopped.');
         unwatch();
+        unfollow();
+        awake.close();
+        sleep.close();
         listener.close();
         ended();
       }));

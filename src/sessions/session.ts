@@ -230,6 +230,16 @@ export class Session {
     if (this.turn) throw new Problem('This restarts the agent. Let its turn end, or interrupt it, and try again.');
   }
 
+  /** The machine slept during the last turn. Says whether that ended in an error, and then offers to continue. */
+  haltForSleep(): boolean {
+    // An answer that broke off may still stand behind the error, as a draft.
+    if (!this.timeline.items.findLast(({ parent, cursor, error }) => !parent && (cursor || error))?.error) return false;
+    if (!this.record.value.halted) this.record.note({ halted: { cause: 'sleep', resetsAt: null } });
+    this.queue.setPaused(true);
+    this.changed();
+    return true;
+  }
+
   private serially(step: () => Promise<void>): Promise<void> {
     const done = this.lifecycle.then(step);
     this.lifecycle = done.catch(() => {});

@@ -46,6 +46,10 @@ export const ConfigSchema = v.strictObject(
       v.optional(v.pipe(v.number(), v.minValue(1)), 30),
       'A paired device that has not connected for this many days must pair again.',
     ),
+    keepAwake: described(
+      v.optional(v.picklist(['shared', 'working', 'never']), 'shared'),
+      'When idle sleep is held off. working: while an agent works. shared: also on mains power while a session is shared with a phone.',
+    ),
     env: described(env, 'Environment variables for every agent.'),
     agents: described(v.optional(v.record(agentId, AgentConfig), {}), 'Settings for each agent, by its id.'),
     profiles: described(v.optional(v.record(v.string(), Profile), {}), 'Named ways to start an agent.'),

@@ -41,6 +41,8 @@ export async function makeSandbox({ agents = ['claude'] } = {}) {
     BATON_HOME: paths.home,
     SHELL: '/bin/bash',
     LANG: 'C.UTF-8',
+    // So that `systemd-inhibit` never reaches this machine's own bus.
+    DBUS_SYSTEM_BUS_ADDRESS: `unix:path=${root}/no-bus`,
     PATH: systemPath(root),
   };
   /** What the user's terminal has. */

@@ -1,15 +1,22 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
 import type { Args } from '../../src/protocol/commands';
-import type { Overview } from '../../src/protocol/overview';
+import type { Overview, Route } from '../../src/protocol/overview';
 import { Failure, useAction } from '../ui/action';
+import { Icon } from '../ui/icon';
 import { ConnectionBanner, Empty } from '../ui/states';
 import { useSurface } from '../ui/surface';
 import '../ui/ui.css';
+import { Advice } from './advice';
 import { Devices } from './devices';
 import { mount } from './mount';
 import { OfferView, type Offer } from './offer';
 import { Routes } from './routes';
 import './pairing.css';
+
+const REMINDERS: Partial<Record<Route, string>> = {
+  tailscale: 'The phone must be connected to Tailscale, with the same account.',
+  tunnel: 'A public address. Its pairings end when you stop sharing, or when Baton stops.',
+};
 
 function Pairing({ session, overview }: { session: string | undefined; overview: Overview }) {
   const { client, Button } = useSurface();
@@ -17,17 +24,27 @@ function Pairing({ session, overview }: { session: string | undefined; overview:
   const { run, busy, error } = useAction();
   const [offer, setOffer] = useState<Offer>();
   const [choosing, setChoosing] = useState(false);
+  const [tried, setTried] = useState<Route>();
+  const stopping = useAction();
 
   const pair = (route: Omit<Args<'pair'>, 'session'>) =>
     run(async () => {
+      setTried(route.route ?? sharing?.route);
       const known = devices.map(({ id }) => id);
       setOffer({ ...(await client.call('pair', { ...route, session })), known });
       setChoosing(false);
     });
+  const choose: typeof pair = (route) => {
+    setChoosing(true);
+    pair(route);
+  };
   useLayoutEffect(() => void (sharing && pair({})), []);
 
   // An offer is void once its route has closed.
   const shown = offer && (offer.route === 'loopback' || offer.route === sharing?.route) ? offer : undefined;
+  // In the list of routes, a failure stands beside its route.
+  const failure = (shown && !choosing && error) || (!sharing && stopping.error);
+  const reminder = sharing && REMINDERS[sharing.route];
   const name = overview.sessions.find(({ id }) => id === session)?.name;
   const closes =
     sharing?.closesAt &&
@@ -37,24 +54,38 @@ function Pairing({ session, overview }: { session: string | undefined; overview:
       <h1>Continue on phone</h1>
       {shown && !choosing ? (
         <OfferView offer={shown} devices={devices} session={name} renew={() => pair({ route: shown.route })} />
+      ) : sharing && busy && !choosing ? (
+        <Empty icon="spinner" title="Checking the route…" />
       ) : (
-        (choosing || !sharing || !busy) && (
-          <Routes current={sharing?.route} busy={busy} choose={pair} cancel={shown && (() => setChoosing(false))} />
-        )
+        <Routes
+          current={sharing?.route}
+          attempt={{ route: tried, busy, error }}
+          choose={choose}
+          cancel={shown && (() => setChoosing(false))}
+        />
       )}
-      <Failure error={error} />
+      {shown?.note && !choosing && (
+        <p class="note">
+          <Icon name="alert" />
+          <span>{shown.note}</span>
+        </p>
+      )}
+      <Failure error={failure && <Advice text={failure} />} />
       {(sharing || (shown && !choosing)) && (
         <section aria-label="Route">
           <h2>Route</h2>
           <div class="row">
             <p>
               {sharing ? `Shared at ${sharing.url}` : 'Only this computer can connect.'}
+              {reminder && <small>{reminder}</small>}
               {closes && (
                 <small>Open to everyone on this network. It closes on {closes}, and its pairings end with it.</small>
               )}
             </p>
             {shown && !choosing && <Button onClick={() => setChoosing(true)}>Change route</Button>}
-            {sharing && <Button onClick={() => run(() => client.call('stopSharing', {}))}>Stop sharing</Button>}
+            {sharing && (
+              <Button onClick={() => stopping.run(() => client.call('stopSharing', {}))}>Stop sharing</Button>
+            )}
           </div>
         </section>
       )}

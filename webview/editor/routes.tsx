@@ -4,31 +4,36 @@ import type { Route } from '../../src/protocol/overview';
 import { Failure, useAction } from '../ui/action';
 import { Field } from '../ui/field';
 import { Icon } from '../ui/icon';
+import { Empty } from '../ui/states';
 import { useSurface } from '../ui/surface';
+import { Advice } from './advice';
 
 interface RoutesProps {
   current: Route | undefined;
-  busy: boolean;
+  /** The route that was last chosen, and how that went. */
+  attempt: { route: Route | undefined; busy: boolean; error?: string };
   choose(choice: { route: Route; url?: string }): void;
   cancel?: () => void;
 }
 
 /** None is chosen for the user: whoever serves the app controls the machine. */
-export function Routes({ current, busy, choose, cancel }: RoutesProps) {
+export function Routes({ current, attempt, choose, cancel }: RoutesProps) {
   const { client, Button } = useSurface();
-  const { run, error } = useAction();
+  const { run, busy, error } = useAction();
   const [routes, setRoutes] = useState<RouteInfo[]>([]);
   const load = () => run(async () => setRoutes(await client.call('routes', {})));
   useEffect(load, []);
   return (
     <>
       <p class="lead">Choose how your phone reaches this computer. Every route is encrypted end to end.</p>
+      {busy && !routes.length && <Empty icon="spinner" title="Looking for routes…" />}
       {routes.map((info) => (
         <RouteCard
           key={info.route}
           info={info}
           inUse={info.route === current}
-          busy={busy}
+          attempt={attempt}
+          checking={busy}
           choose={choose}
           recheck={load}
         />
@@ -44,11 +49,17 @@ export function Routes({ current, busy, choose, cancel }: RoutesProps) {
   );
 }
 
-type CardProps = Pick<RoutesProps, 'busy' | 'choose'> & { info: RouteInfo; inUse: boolean; recheck(): void };
+type CardProps = Pick<RoutesProps, 'attempt' | 'choose'> & {
+  info: RouteInfo;
+  inUse: boolean;
+  checking: boolean;
+  recheck(): void;
+};
 
-function RouteCard({ info, inUse, busy, choose, recheck }: CardProps) {
+function RouteCard({ info, inUse, attempt, checking, choose, recheck }: CardProps) {
   const { Button } = useSurface();
-  const { route, unavailable } = info;
+  const { route, unavailable, steps } = info;
+  const { busy, error }: Partial<typeof attempt> = attempt.route === route ? attempt : {};
   const [address, setAddress] = useState(info.url ?? '');
   const url = route === 'url' ? address.trim() : undefined;
   const use = () => url !== '' && choose({ route, url });
@@ -68,13 +79,22 @@ function RouteCard({ info, inUse, busy, choose, recheck }: CardProps) {
           <b>You trust:</b> {info.trusts}
         </span>
       </p>
-      {info.steps && (
-        <ol class="steps-to-take">
-          {info.steps.map((step) => (
-            <li>{step}</li>
+      {unavailable && (
+        <p class="note unavailable">
+          <Icon name="alert" />
+          <Advice text={unavailable} />
+        </p>
+      )}
+      {steps && (
+        <ol>
+          {steps.map((step) => (
+            <li key={step}>
+              <Advice text={step} />
+            </li>
           ))}
         </ol>
       )}
+      {!unavailable && <Failure error={error && <Advice text={error} />} />}
       <div class="actions">
         {url !== undefined && (
           <Field
@@ -86,16 +106,12 @@ function RouteCard({ info, inUse, busy, choose, recheck }: CardProps) {
           />
         )}
         {unavailable ? (
-          <>
-            <p class="note unavailable">
-              <Icon name="alert" />
-              <span>{unavailable}</span>
-            </p>
-            <Button onClick={recheck}>Check again</Button>
-          </>
+          <Button disabled={checking} onClick={recheck}>
+            Check again
+          </Button>
         ) : (
-          <Button kind="primary" disabled={busy || url === ''} onClick={use}>
-            Use this route
+          <Button kind="primary" disabled={attempt.busy || url === ''} onClick={use}>
+            {busy ? 'Opening…' : 'Use this route'}
           </Button>
         )}
       </div>

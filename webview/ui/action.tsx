@@ -1,3 +1,4 @@
+import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 import { messageOf } from '../../src/protocol/errors';
 import { Icon } from './icon';
@@ -15,7 +16,7 @@ export function useAction() {
   return { ...state, run };
 }
 
-export function Failure({ error }: { error: string | undefined }) {
+export function Failure({ error }: { error: ComponentChildren }) {
   if (!error) return null;
   return (
     <p class="note failure" role="alert">

@@ -33,8 +33,7 @@ export const tunnel: RouteKind = {
     if (!findExecutable('cloudflared', await env())) return undefined;
     return {
       label: 'Temporary tunnel',
-      description:
-        'A public HTTPS address from Cloudflare, with no account. Its pairings end when it closes or Baton stops.',
+      description: 'A public HTTPS address from Cloudflare, with no account. Its pairings end with it.',
       trusts: 'Cloudflare: the app passes through its servers, which could change it.',
       awayFromHome: true,
       push: true,
