@@ -43,10 +43,12 @@ export class Topic<State, Action> {
     return () => this.subscribers.delete(subscriber);
   }
 
+  /** A subscriber may dispatch, which must not renumber what the others have yet to get. */
   private flush(): void {
-    const actions = this.unsent;
-    if (!actions.length) return;
-    this.unsent = [];
-    for (const subscriber of this.subscribers) subscriber({ t: 'actions', topic: this.name, seq: this.seq, actions });
+    while (this.unsent.length) {
+      const { name: topic, seq, unsent: actions } = this;
+      this.unsent = [];
+      for (const subscriber of this.subscribers) subscriber({ t: 'actions', topic, seq, actions });
+    }
   }
 }
