@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 
-function isRunning(pid) {
+export function isAlive(pid) {
   try {
     process.kill(pid, 0);
     return process.platform !== 'linux' || !/\) Z /.test(fs.readFileSync(`/proc/${pid}/stat`, 'utf8'));
@@ -35,6 +35,6 @@ export function standIn(folder: string, name: string, as = name) {
     state,
     calls,
     set: (values) => fs.writeFileSync(`${file}.json`, JSON.stringify({ ...state(), ...values })),
-    running: () => calls().filter(({ pid }) => isRunning(pid)),
+    running: () => calls().filter(({ pid }) => isAlive(pid)),
   };
 }

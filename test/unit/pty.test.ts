@@ -1,11 +1,11 @@
 import { execFileSync } from 'node:child_process';
-import fs from 'node:fs';
 import os from 'node:os';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { batchLine } from '../../src/runtime/batch';
 import { spawnPty } from '../../src/runtime/pty';
 import { Screen } from '../../src/runtime/screen';
 import { stateOf, Viewer } from '../rig/viewer';
+import { isAlive } from '../rig/stand-in';
 
 function start(file, args, size = { cols: 80, rows: 24 }) {
   const screen = new Screen(size);
@@ -31,15 +31,6 @@ function watch(screen, { local = false, delay = 0, size = undefined } = {}) {
   });
   viewer.terminal.onData((data) => attachment.input(data));
   return { viewer, ...attachment };
-}
-
-function isAlive(pid) {
-  try {
-    process.kill(pid, 0);
-    return process.platform !== 'linux' || !/\) Z /.test(fs.readFileSync(`/proc/${pid}/stat`, 'utf8'));
-  } catch {
-    return false;
-  }
 }
 
 test('arguments reach the program as text', async () => {
