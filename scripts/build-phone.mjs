@@ -6,10 +6,15 @@ import { build } from 'esbuild';
 
 const SOURCE = 'webview/phone';
 const OUT = 'dist/phone';
+const ENTRY = `${SOURCE}/main.tsx`;
+const PAGE_STYLES = ['webview/ui/ui.css', `${SOURCE}/phone.css`];
+/** Connects while the script still loads, which saves two round trips. The bridge's CSP names its hash. */
+const EARLY_SOCKET = "earlySocket=new WebSocket(origin.replace('http','ws')+'/socket')";
 
 const OPTIONS = {
   outdir: OUT,
   entryNames: '[name]-[hash]',
+  chunkNames: '[name]-[hash]',
   format: 'esm',
   target: ['es2022', 'safari16.4'],
   charset: 'utf8',
@@ -29,38 +34,86 @@ async function write(name, contents, quality = zlib.constants.BROTLI_MAX_QUALITY
   await fs.writeFile(`${file}.gz`, await promisify(zlib.gzip)(contents, { level: 9 }));
 }
 
-/** Writes one self-contained script. Returns its address, and the styles that it imports. */
-async function bundle(entry, options, quality) {
-  const { outputFiles } = await build({ ...OPTIONS, ...options, entryPoints: [entry] });
-  const [script, styles] = ['.js', '.css'].map((type) => outputFiles.find((file) => file.path.endsWith(type)));
-  const address = `/assets/${path.basename(script.path)}`;
-  await write(address, script.contents, quality);
-  return { address, styles: styles?.text };
-}
-
 /**
- * Makes each `import()` a script of its own, which therefore must import nothing that holds state. esbuild's own
- * splitting would move its helpers to a shared chunk, and so add a round trip before the first screen.
+ * esbuild makes a chunk of each set of files that the same scripts share, which would cut the first screen into many.
+ * So each `import()` also imports the entry: all of the first screen is then shared by all, and is one chunk.
  */
-const onDemand = (common) => ({
-  name: 'on-demand',
+const oneFirstChunk = {
+  name: 'one-first-chunk',
   setup(bundler) {
-    bundler.onResolve({ filter: /^\./ }, async ({ kind, path: name, resolveDir }) => {
-      if (kind !== 'dynamic-import') return undefined;
-      // Brotli's best is slow, and pays only on the way to the first screen.
-      const { address } = await bundle(path.join(resolveDir, name), common, 9);
-      return { path: address, external: true };
+    bundler.onResolve({ filter: /^\./ }, ({ kind, path: name, resolveDir }) =>
+      kind === 'dynamic-import' ? { path: path.relative('.', path.join(resolveDir, name)), namespace: 'later' } : null,
+    );
+    bundler.onLoad({ filter: /./, namespace: 'later' }, ({ path: name }) => ({
+      contents: `import './${ENTRY}'; export * from ${JSON.stringify(`./${name}`)};`,
+      resolveDir: '.',
+    }));
+  },
+};
+
+/** The page holds its own styles. Any other sheet comes with the script that imports it. */
+const stylesWithScripts = (options) => ({
+  name: 'styles-with-scripts',
+  setup(bundler) {
+    bundler.onLoad({ filter: /\.css$/ }, async ({ path: file, with: { type } }) => {
+      if (type) return null;
+      if (PAGE_STYLES.some((name) => path.resolve(name) === file)) return { contents: '' };
+      const textContent = await textOf({ ...options, entryPoints: [file] });
+      return {
+        contents: `document.head.append(Object.assign(document.createElement('style'), ${JSON.stringify({ textContent })}))`,
+      };
     });
   },
 });
 
-/** Bundles the phone app into dist/phone. Its first screen takes two requests: the page with all styles, and a script. */
+/** tweetnacl is one function, from which nothing can be shaken. As a module, it loses what the seal does not use. */
+const leanNacl = {
+  name: 'lean-nacl',
+  setup(bundler) {
+    bundler.onLoad({ filter: /nacl-fast\.js$/ }, async ({ path: file }) => {
+      const [, body] = /^\(function\(nacl\) \{(.*)^\}\)\(typeof module/ms.exec(await fs.readFile(file, 'utf8'));
+      const unused = /^nacl\.(lowlevel|sign|box|verify)[\w.]* = .*?^\};$/gms;
+      const oneLiners = /^nacl\.(sign|box)[\w.]* = [\w.]+;$/gm;
+      return { contents: `const nacl = {};${body.replace(oneLiners, '').replace(unused, '')}export default nacl;` };
+    });
+  },
+};
+
+const textOf = async (options) => (await build(options)).outputFiles.map(({ text }) => text).join('');
+
+/** Writes the app's scripts. Returns their addresses, the first screen's first. */
+async function writeScripts(options) {
+  const plugins = [oneFirstChunk, leanNacl, stylesWithScripts(options)];
+  const { outputFiles, metafile } = await build({
+    ...options,
+    entryPoints: [ENTRY],
+    splitting: true,
+    metafile: true,
+    plugins,
+  });
+  const first = path.resolve(
+    Object.keys(metafile.outputs).find(
+      (name) => ENTRY in metafile.outputs[name].inputs && metafile.outputs[name].inputs[ENTRY].bytesInOutput,
+    ),
+  );
+  const addressOf = (file) => `/assets/${path.basename(file)}`;
+  // Brotli's best is slow, and pays only on the way to the first screen.
+  await Promise.all(
+    outputFiles.map(({ path: file, contents }) => write(addressOf(file), contents, file === first ? undefined : 9)),
+  );
+  return [...new Set([first, ...outputFiles.map((file) => file.path)])].map(addressOf);
+}
+
+/** Bundles the phone app into dist/phone. Its first screen takes two requests: the page with its styles, and a script. */
 export async function buildPhone(common) {
-  const { address, styles } = await bundle(`${SOURCE}/main.tsx`, { ...common, plugins: [onDemand(common)] });
+  const options = { ...OPTIONS, ...common };
+  const scripts = await writeScripts(options);
+  const styles = await textOf({ ...options, entryPoints: PAGE_STYLES });
   const icon = await fs.readFile(`${SOURCE}/public/icon.svg`, 'utf8');
   const page = (await fs.readFile(`${SOURCE}/index.html`, 'utf8'))
     .replace(/\n\s*/g, ' ')
-    .replace('{{main.js}}', address)
+    .replace('{{main.js}}', scripts[0])
+    .replace('</head>', `<script>${EARLY_SOCKET}</script></head>`)
     .replace('{{icon.svg}}', `data:image/svg+xml,${icon.trim().replaceAll('"', "'").replaceAll('#', '%23')}`)
     .replace('</head>', () => `<style>${styles}</style></head>`);
   await write('index.html', page);

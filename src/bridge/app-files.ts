@@ -28,7 +28,8 @@ const ENCODINGS = [
 
 const POLICY = [
   "default-src 'none'",
-  "script-src 'self'",
+  // The page's one inline script, which opens its socket early.
+  "script-src 'self' 'sha256-uq24Hs/zelwJ8InNH13i1cqqUDG4XIRk4yXSu9fcgjU='",
   // xterm.js writes its own style elements.
   "style-src 'self' 'unsafe-inline'",
   "img-src 'self' data:",

@@ -20,9 +20,17 @@ export const unreachable = (): Problem =>
     'unreachable',
   );
 
-/** Seals `raw` as a paired device. It does not wait for the host's verdict: a `Refusal` comes through `onclose`. */
-export function dialSealed(raw: Duplex, keys: Keys): Promise<Duplex> {
-  return inTime(raw, introduce(raw, keys, {}));
+/**
+ * Seals `raw` as a paired device, or as one that pairs by `introduction`. It does not wait for the host's verdict:
+ * `welcomed` gets the device's id, and a `Refusal` comes through `onclose`.
+ */
+export function dialSealed(
+  raw: Duplex,
+  keys: Keys,
+  introduction: Introduction = {},
+  welcomed?: (device: string) => void,
+): Promise<Duplex> {
+  return inTime(raw, introduce(raw, keys, introduction, welcomed));
 }
 
 /** Presents a secret or a code, resolves to the device's id and closes `raw`. It is safe to repeat with one key. */

@@ -46,7 +46,12 @@ async function setUp() {
   const newLink = async (args = {}) => insecure((await rig.bridge.pair(args)).url);
   const scan = async (url) => {
     await page.goto(url);
-    return page.evaluate(() => phone.pairByLink(phone.takeLink()).catch(({ code }) => code));
+    return page.evaluate(() =>
+      phone.pairByLink(phone.takeLink()).then(
+        ({ client, ...paired }) => (client.close(), paired),
+        ({ code }) => code,
+      ),
+    );
   };
   const connect = () => page.evaluate(() => void (window.client = phone.connect(phone.machines.value[0])));
   const link = () => page.evaluate(() => client.link.value);
@@ -73,7 +78,15 @@ test('a used link or a wrong code stores nothing, and the right code pairs', asy
   const url = await newLink();
   await scan(url);
   await page.evaluate(() => localStorage.clear());
-  const type = (code) => page.evaluate((code) => phone.pairByCode(code).catch(({ code }) => code), code);
+  const type = (code) =>
+    page.evaluate(
+      (code) =>
+        phone.pairByCode(code).then(
+          ({ machine }) => ({ machine }),
+          ({ code }) => code,
+        ),
+      code,
+    );
   expect([await scan(url), await scan(url.slice(0, -1)), await type('0')]).toEqual([
     'pairing-used',
     'bad-link',

@@ -178,13 +178,14 @@ test('the back button closes a sheet, then leaves the session', async () => {
   await sees('Nothing needs you');
 });
 
-test('the first usable screen takes one script and under 60 kB, pairing included, with gzip alone', async () => {
+test('the first usable screen takes one script, one socket and under 60 kB, pairing included, with gzip alone', async () => {
   const id = await rig.start('claude');
   const { page, network, link, sees } = await rig.newPhone({ insecure: true });
-  const scripts = [];
+  const [scripts, sockets] = [[], []];
+  page.on('websocket', (socket) => sockets.push(socket));
   page.on('request', (request) => /script|stylesheet/.test(request.resourceType()) && scripts.push(request.url()));
   await page.goto(await link(id));
   await sees('No messages yet');
-  expect(scripts).toHaveLength(1);
+  expect([scripts.length, sockets.length]).toEqual([1, 1]);
   expect(network.bytes).toBeLessThan(60_000);
 });

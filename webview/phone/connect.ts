@@ -1,16 +1,19 @@
+import { signal } from '@preact/signals-core';
 import { Client } from '../../src/client/client';
 import { when } from '../../src/client/when';
 import { REMOTE_WINDOW } from '../../src/protocol/channel';
+import type { Duplex } from '../../src/protocol/duplex';
 import { Problem, Refusal } from '../../src/protocol/errors';
-import { dialSealed, pairSealed, unreachable } from '../../src/seal/device';
+import { dialSealed, unreachable } from '../../src/seal/device';
 import { REVOKED, type Introduction } from '../../src/seal/greeting';
 import { KEY_PATTERN, newKey } from '../../src/seal/keys';
 import { LINK_MARK, parseLink } from '../../src/seal/link';
-import { KEY_PATH, openSocket } from '../../src/seal/websocket';
+import { KEY_PATH, openSocket, socketDuplex } from '../../src/seal/websocket';
 import { findMachine, forgetMachine, outboxOf, reserveMachine, saveMachine, type Machine } from './machines';
 
 const PAIRING_TRIES = 3;
 const KEY_WITHIN = 8000;
+const HAND_OVER_WITHIN = 1000;
 
 /** The first match wins, since a user agent names the browsers that it descends from too. */
 const SYSTEMS = {
@@ -33,11 +36,20 @@ const BROWSERS = {
 
 export interface Paired {
   machine: Machine;
+  /** It carries on over the connection that paired. */
+  client: Client;
   /** The session to land in. */
   session?: string;
 }
 
-const open = () => openSocket(WebSocket, location.origin);
+/** The first connection takes the socket that the page opened while this script loaded. */
+function open() {
+  const page = window as { earlySocket?: WebSocket };
+  const early = page.earlySocket;
+  page.earlySocket = undefined;
+  return early && early.readyState <= early.OPEN ? socketDuplex(early) : openSocket(WebSocket, location.origin);
+}
+
 const isUnreachable = (error: unknown) => error instanceof Problem && error.code === 'unreachable';
 
 /**
@@ -55,7 +67,7 @@ export function takeLink(): string | undefined {
 export async function pairByLink(url: string): Promise<Paired> {
   const { origin, hostKey, secret, session } = parseLink(url);
   if (origin !== location.origin) throw new Problem(`This link is for ${origin}. Open it in the browser.`, 'bad-link');
-  return { machine: await pair(hostKey, { secret }), session };
+  return pair(hostKey, { secret }, session);
 }
 
 /** Pairs with the machine that serves this page, by its short code or by a pasted link. */
@@ -65,20 +77,20 @@ export async function pairByCode(code: string): Promise<Paired> {
     .then((response) => response.text())
     .catch(() => '');
   if (!KEY_PATTERN.test(hostKey)) throw unreachable();
-  return { machine: await pair(hostKey, { code: code.trim().slice(0, 64) }) };
+  return pair(hostKey, { code: code.trim().slice(0, 64) });
 }
 
-async function pair(hostKey: string, proof: Introduction): Promise<Machine> {
+async function pair(hostKey: string, proof: Introduction, session?: string): Promise<Paired> {
   const known = findMachine(hostKey);
   try {
-    if (known) return await present(known, proof);
+    if (known) return await present(known, proof, session);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
   }
   const machine = { hostKey, deviceKey: newKey(), name: known?.name ?? location.hostname, usedAt: 0 };
   reserveMachine(machine);
   try {
-    return await present(machine, { ...proof, name: deviceName(navigator.userAgent) });
+    return await present(machine, { ...proof, name: deviceName(navigator.userAgent) }, session);
   } catch (error) {
     // The host may have the key, if only its reply was lost.
     if (isUnreachable(error)) throw error;
@@ -89,15 +101,34 @@ async function pair(hostKey: string, proof: Introduction): Promise<Machine> {
   }
 }
 
-async function present(machine: Machine, introduction: Introduction): Promise<Machine> {
+/** The client's first requests travel with the introduction, so pairing takes no round trip of its own. */
+async function present(machine: Machine, introduction: Introduction, session?: string): Promise<Paired> {
   for (let tries = 1; ; tries++) {
+    const verdict = signal<string | Error | undefined>(undefined);
+    const decide = (value: string | Error) => (verdict.value ??= value);
+    const client = new PhoneClient(machine, () =>
+      dialSealed(open(), machine, verdict.peek() ? {} : introduction, decide).catch((error: Error) => {
+        decide(error);
+        throw error;
+      }),
+    );
+    const chat = session ? client.timeline(session) : undefined;
+    const unwatch = client.link.subscribe((link) => {
+      if (link.state === 'refused') decide(new Refusal(link.message, link.code));
+      if (link.state === 'offline') decide(unreachable());
+    });
     try {
-      const paired = { ...machine, device: await pairSealed(open(), machine, introduction), usedAt: Date.now() };
+      const device = await when(() => verdict.value).finally(unwatch);
+      if (typeof device !== 'string') throw device;
+      const paired = { ...machine, device, usedAt: Date.now() };
       saveMachine(paired);
       // Asks the browser not to evict the key. Insecure origins have no such API.
       navigator.storage?.persist?.().catch(() => {});
-      return paired;
+      // By then the session's screen follows the chat itself.
+      setTimeout(() => chat?.close(), HAND_OVER_WITHIN);
+      return { machine: paired, client: client.keep(paired), session };
     } catch (error) {
+      client.close();
       if (tries === PAIRING_TRIES || !isUnreachable(error)) throw error;
     }
   }
@@ -115,14 +146,18 @@ export function deviceName(userAgent: string): string {
  * `machines`, and the client's `link` holds the message to show.
  */
 export function connect(machine: Machine): Client {
-  return new PhoneClient(machine);
+  return new PhoneClient(machine, () => dialSealed(open(), machine)).keep(machine);
 }
 
 class PhoneClient extends Client {
   private readonly lifetime = new AbortController();
 
-  constructor(machine: Machine) {
-    super({ dial: () => dialSealed(open(), machine), window: REMOTE_WINDOW, store: outboxOf(machine) });
+  constructor(machine: Machine, dial: () => Promise<Duplex>) {
+    super({ dial, window: REMOTE_WINDOW, store: outboxOf(machine) });
+  }
+
+  /** Ties the client to the page and to what is stored of a machine that has paired. */
+  keep(machine: Machine): this {
     const { signal } = this.lifetime;
     // A suspended page's socket dies without a word.
     const wake = () => document.hidden || this.wake();
@@ -138,6 +173,7 @@ class PhoneClient extends Client {
     void when(() => this.link.value.state === 'refused' && this.link.value).then(({ code }) => {
       if (code === REVOKED && current()) forgetMachine(machine);
     });
+    return this;
   }
 
   override close(): void {

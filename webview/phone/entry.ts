@@ -24,10 +24,10 @@ export function enter(machine: Machine | undefined): void {
 }
 
 /** The list of sessions goes under the one that the link names, for the back button. */
-export function land({ machine, session }: Paired): void {
+export function land({ machine, client, session }: Paired): void {
   replace({});
   if (session) push({ session });
-  enter(machine);
+  leave({ name: 'paired', machine, client });
 }
 
 export async function openLink(link: string): Promise<void> {

@@ -7,10 +7,12 @@ import { cardsOf, Requests } from '../ui/requests';
 import { ConnectionBanner, Empty } from '../ui/states';
 import { useSurface } from '../ui/surface';
 import { Button } from './controls';
+import { lazy } from './lazy';
 import type { Machine } from './machines';
-import { NewSession } from './new-session';
 import { push, route } from './route';
 import { SessionRow } from './row';
+
+const NewSession = lazy(async () => (await import('./new-session')).NewSession);
 
 const GROUPS = ['Needs you', 'Unread', 'Working', 'Idle', 'Ended'] as const;
 

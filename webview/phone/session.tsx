@@ -4,10 +4,12 @@ import { Icon } from '../ui/icon';
 import { useSurface } from '../ui/surface';
 import { Button } from './controls';
 import { needsYou } from './home';
-import { Menu } from './menu';
+import { lazy } from './lazy';
 import { home, push, replace, route } from './route';
 import { Dot, placeOf } from './row';
-import { Terminal } from './terminal';
+
+const Menu = lazy(async () => (await import('./menu')).Menu);
+const Terminal = lazy(async () => (await import('./terminal')).Terminal);
 
 const STATUS_WORDS: Record<Status, string> = {
   starting: 'Starting',
@@ -77,7 +79,7 @@ export function SessionScreen({ id }: { id: string }) {
         </div>
         {session && shown === 'terminal' && <Terminal session={session} />}
       </main>
-      {session && <Menu session={session} />}
+      {session && route.value.sheet && <Menu session={session} />}
     </>
   );
 }
