@@ -1,6 +1,7 @@
 import os from 'node:os';
 import which from 'which';
 import { makeSandbox } from '../test/rig/sandbox';
+import { history } from './history.mjs';
 import { activation, cli, echo, flood, idle, load, medians } from './measures.mjs';
 import { baton, ttyd } from './products.mjs';
 import { capBuffers, KBIT, RTT } from './slow-link.mjs';
@@ -18,6 +19,15 @@ const MEASURES = {
     alone: true,
     list: ['CLI call, beyond bare Node', 'ms', 40],
     hook: ['Hook, beyond bare Node', 'ms', 40],
+  },
+  history: {
+    run: history,
+    alone: true,
+    small: ['Open a 50 MB transcript', 'ms', 100],
+    large: ['Open a 500 MB transcript', 'ms', 100],
+    MB: ['Extra memory with both open', 'MB', 30],
+    list: ['List 2,000 conversations', 'ms', 300],
+    search: ['Search their 750 MB', 'ms'],
   },
   activation: { run: activation, alone: true, noServer: true, ms: ['Activation in VS Code', 'ms', 30] },
 };

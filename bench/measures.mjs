@@ -18,13 +18,13 @@ export async function poll(check, every = 2) {
   }
 }
 
-async function timed(work) {
+export async function timed(work) {
   const start = performance.now();
   await work();
   return performance.now() - start;
 }
 
-const memory = (pid, field) =>
+export const memory = (pid, field) =>
   (Number(new RegExp(`${field}:\\s+(\\d+)`).exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) * 1024) / 1e6;
 
 /** A shell at its prompt. `type` resolves once `expected` has come back. */
