@@ -19,6 +19,22 @@ export const CATALOG: AgentEntry[] = [
     load: async () => (await import('./claude/adapter')).claude,
   },
   {
+    id: 'antigravity',
+    label: 'Antigravity',
+    description: "Google's coding agent (experimental)",
+    chat: true,
+    notice:
+      "Google's FAQ calls using agy through other apps unsupported on consumer plans, and warns that third-party " +
+      'access can get an account suspended, although Google documents `agy acp` for any client. Baton runs only your ' +
+      'own agy and never touches its sign-in. Before version 1.5, it adds two hooks to ~/.gemini/config/hooks.json ' +
+      'while a session runs.',
+    command: () => 'agy',
+    versioned: true,
+    install: ['bash', '-c', 'curl -fsSL https://antigravity.google/cli/install.sh | bash'],
+    signIn: [],
+    load: async () => (await import('./antigravity/adapter')).antigravity,
+  },
+  {
     id: 'shell',
     label: 'Shell',
     description: 'Your own shell, with no agent',

@@ -1,0 +1,41 @@
+import type { Adapter, Driver, Launch } from '../adapter';
+import { AntigravityDriver } from './driver';
+import { LAUNCHER, lendHooks } from './hooks';
+import { listConversations, transcriptOf } from './store';
+import { isStep } from './translate';
+
+/** Flags that choose the conversation or give its first prompt, and so hold only for a session's first launch. */
+const FIRST_LAUNCH = {
+  alone: /^(-c|--continue|--(conversation|prompt-interactive)=.*)$/s,
+  withValue: /^(-i|--conversation|--prompt-interactive)$/,
+};
+
+function argsFor({ args, conversation }: Launch): string[] {
+  if (!conversation) return args;
+  const { alone, withValue } = FIRST_LAUNCH;
+  const lasting = args.filter(
+    (arg, at) => !alone.test(arg) && !withValue.test(arg) && !withValue.test(args[at - 1] ?? ''),
+  );
+  return [...lasting, '--conversation', conversation.id];
+}
+
+function startInTerminal(launch: Launch): Driver {
+  const returnHooks = lendHooks(launch.env);
+  try {
+    const env = { ...launch.env, BATON_TOKEN: launch.token, [LAUNCHER]: launch.launcher };
+    const program = launch.spawn(argsFor(launch), env);
+    const driver = new AntigravityDriver(launch, program);
+    void program.exited.then(returnHooks);
+    return driver;
+  } catch (error) {
+    returnHooks();
+    throw error;
+  }
+}
+
+export const antigravity: Adapter = {
+  start: async (launch) => startInTerminal(launch),
+  history: ({ path }) => transcriptOf(path),
+  list: (query, { env }) => listConversations(query, env),
+  file: (path, records) => (records.some(isStep) ? transcriptOf(path) : undefined),
+};
