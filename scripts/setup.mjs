@@ -23,5 +23,7 @@ export function install(folder = '.') {
   };
   const installed = versions('node_modules/.package-lock.json');
   const missing = ([name, { version, optional }]) => name && !optional && installed[name]?.version !== version;
-  if (Object.entries(versions('package-lock.json')).some(missing)) run('npm', ['ci', '--include=dev'], { cwd });
+  // An npm that ignores `allowScripts` runs Grok's install script, which would replace the user's own Grok.
+  const env = { ...process.env, GROK_HOME: path.join(cwd, 'node_modules', '.grok') };
+  if (Object.entries(versions('package-lock.json')).some(missing)) run('npm', ['ci', '--include=dev'], { cwd, env });
 }
