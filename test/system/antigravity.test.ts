@@ -5,7 +5,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { makeSandbox, ROOT } from '../rig/sandbox';
 import { runSession } from '../rig/session';
 
-const OWN_HOOKS = '{ "mine": { "Stop": [{ "type": "command", "command": "echo {}" }] } }';
+const OWN_HOOKS = '{ "mine": { "Stop": [{ "type": "command", "command": "cat >/dev/null; echo {}" }] } }';
 
 let box, client, hooksFile;
 const hooks = () => JSON.parse(fs.readFileSync(hooksFile, 'utf8'));

@@ -104,12 +104,16 @@ export class AntigravityDriver implements Driver {
     const key = this.card.keyFor(request, option);
     if (!key) return false;
     this.card.mark(request, 'sending');
+    const reason = option === 'deny' ? message?.trim() : undefined;
+    // The turn may end with the dialog, and the queue must not get in first.
+    this.explaining ||= Boolean(reason);
     this.program.write(key);
     this.sync();
     if (await this.changes.until(() => this.card.requests[0]?.id !== request, SCREEN_WITHIN)) {
-      if (option === 'deny' && message?.trim()) void this.explain(message);
+      if (reason) void this.explain(reason);
       return true;
     }
+    if (reason) this.explaining = false;
     this.card.mark(request, 'terminal');
     this.sync();
     throw new Problem("Antigravity's dialog did not take the answer. Give it in the terminal.", 'terminal');
@@ -141,7 +145,6 @@ export class AntigravityDriver implements Driver {
 
   /** Its dialog takes no reason, so that goes as the next prompt. */
   private async explain(text: string): Promise<void> {
-    this.explaining = true;
     if (await this.changes.until(() => this.free, this.ended.signal)) await this.send({ text, by: '' });
     this.explaining = false;
     this.sync();
