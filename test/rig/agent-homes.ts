@@ -129,6 +129,7 @@ stream_max_retries = 0
     trust: (folder) => ['.copilot/config.json', (old) => ({ ...old, trustedFolders: [...old.trustedFolders, folder] })],
   },
   kimi: {
+    env: { KIMI_CODE_TRUST_WORKSPACE: '1' },
     files: {
       '.kimi-code/config.toml': `default_model = "mock"
 providers.mock = { type = "openai", base_url = "${url}/v1", api_key = "${KEY}" }
