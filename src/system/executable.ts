@@ -35,3 +35,5 @@ export async function askProgram(file: string, flag: string, env: Env): Promise<
 export async function versionOf(file: string, env: Env): Promise<string | null> {
   return /\d+\.\d+\.\d+/.exec(await askProgram(file, '--version', env))?.[0] ?? null;
 }
+
+export const atLeast = (version: string, least: string) => version.localeCompare(least, 'en', { numeric: true }) >= 0;

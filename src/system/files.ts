@@ -1,4 +1,13 @@
-import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname } from 'node:path';
 import { messageOf, Problem } from '../protocol/errors';
 
@@ -32,4 +41,23 @@ export function readText(path: string): string | undefined {
     if (errorCode(error) === 'ENOENT') return undefined;
     throw error;
   }
+}
+
+/** Changes a JSON file of the user's, which may be missing or a link into their dotfiles, and gives its real path. */
+export function changeJson<T extends object>(named: string, change: (old: T, invalid: () => Problem) => T): string {
+  const file = existsSync(named) ? realpathSync(named) : named;
+  const invalid = () =>
+    new Problem(`${file} is not valid settings JSON, so it was left as it is. Repair it and try again.`);
+  const source = readText(file)?.trim() || '{}';
+  let old: T;
+  try {
+    old = JSON.parse(source);
+  } catch {
+    throw invalid();
+  }
+  if (!source.startsWith('{')) throw invalid();
+  const text = JSON.stringify(change(old, invalid), null, 2);
+  if (text !== JSON.stringify(old, null, 2))
+    writeAtomic(file, `${text}\n`, statSync(file, { throwIfNoEntry: false })?.mode);
+  return file;
 }

@@ -24,7 +24,7 @@ async function chat(agy, text) {
 
 beforeAll(async () => {
   box = await makeSandbox({ agents: false });
-  fs.symlinkSync(path.join(ROOT, 'test/rig/agy.mjs'), path.join(box.bin, 'agy'));
+  fs.symlinkSync(path.join(ROOT, 'test/rig/stand-ins/agy.mjs'), path.join(box.bin, 'agy'));
   hooksFile = path.join(box.home, '.gemini/config/hooks.json');
   fs.mkdirSync(path.dirname(hooksFile));
   fs.writeFileSync(hooksFile, OWN_HOOKS);

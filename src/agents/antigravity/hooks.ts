@@ -1,9 +1,6 @@
-import { existsSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
-import { Problem } from '../../protocol/errors';
 import type { Env } from '../../system/environment';
-import { readText, writeAtomic } from '../../system/files';
+import { changeJson } from '../../system/files';
 import { geminiHome } from './store';
 
 /** Names the `baton` command. Only an `agy` that Baton started has it. */
@@ -26,31 +23,14 @@ const users = new Map<string, number>();
 export function lendHooks(env: Env): () => void {
   const named = join(geminiHome(env), 'config', 'hooks.json');
   const count = (change: number) => users.set(named, (users.get(named) ?? 0) + change).get(named);
-  setGroup(named, HOOKS);
+  const setGroup = (hooks?: object) => changeJson(named, (groups) => ({ ...groups, [GROUP]: hooks }));
+  setGroup(HOOKS);
   count(1);
   return () => {
     try {
-      if (!count(-1)) setGroup(named, undefined);
+      if (!count(-1)) setGroup(undefined);
     } catch {
       // Hooks that stay behind do nothing.
     }
   };
-}
-
-function setGroup(named: string, hooks: object | undefined): void {
-  // It may be a link into the user's dotfiles.
-  const file = existsSync(named) ? realpathSync(named) : named;
-  const groups = parse(readText(file)?.trim() || '{}');
-  if (!groups) throw new Problem(`${file} is not a JSON object, so it was left as it is. Repair it and try again.`);
-  if (isDeepStrictEqual(groups[GROUP], hooks)) return;
-  const text = `${JSON.stringify({ ...groups, [GROUP]: hooks }, null, 2)}\n`;
-  writeAtomic(file, text, statSync(file, { throwIfNoEntry: false })?.mode);
-}
-
-function parse(text: string): Record<string, unknown> | undefined {
-  try {
-    return text.startsWith('{') ? JSON.parse(text) : undefined;
-  } catch {
-    return undefined;
-  }
 }

@@ -1,7 +1,6 @@
-import { existsSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { Problem } from '../../protocol/errors';
-import { readText, writeAtomic } from '../../system/files';
+import { atLeast } from '../../system/executable';
+import { changeJson } from '../../system/files';
 import type { HookChange, Launch } from '../adapter';
 import { homeFor, readJson } from './home';
 
@@ -35,8 +34,6 @@ export interface Settings {
   statusLine?: { type?: string; command?: string };
 }
 
-export const atLeast = (version: string, least: string) => version.localeCompare(least, 'en', { numeric: true }) >= 0;
-
 const quote = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
 
 function batonHook(launcher: string, ...more: string[]): Hook {
@@ -68,23 +65,18 @@ export function withBaton(settings: Settings, launch: Launch, events: string, ve
 /** Adds or removes the one hook through which a Claude Code that was started by hand asks Baton. */
 export function changeHooks({ install, project, launcher, env }: HookChange): string {
   const named = project ? join(project, '.claude', 'settings.local.json') : join(homeFor(env), 'settings.json');
-  // It may be a link into the user's dotfiles.
-  const file = existsSync(named) ? realpathSync(named) : named;
-  const settings = readText(file)?.trim() ? readJson<Settings>(file) : {};
-  const { PermissionRequest: groups = [], ...others } = settings?.hooks ?? {};
-  if (!settings || Array.isArray(settings) || !Array.isArray(groups)) {
-    throw new Problem(`${file} is not valid settings JSON, so it was left as it is. Repair it and try again.`);
-  }
-  const isBatons = ({ args }: Hook) => args?.slice(-3).join(' ') === 'hook --outside claude';
-  const kept = groups.flatMap((group) => {
-    if (!group.hooks?.some(isBatons)) return [group];
-    const hooks = group.hooks.filter((hook) => !isBatons(hook));
-    return hooks.length ? [{ ...group, hooks }] : [];
+  return changeJson<Settings>(named, (settings, invalid) => {
+    const { PermissionRequest: groups = [], ...others } = settings.hooks ?? {};
+    if (!Array.isArray(groups)) throw invalid();
+    const isBatons = ({ args }: Hook) => args?.slice(-3).join(' ') === 'hook --outside claude';
+    const kept = groups.flatMap((group) => {
+      if (!group.hooks?.some(isBatons)) return [group];
+      const hooks = group.hooks.filter((hook) => !isBatons(hook));
+      return hooks.length ? [{ ...group, hooks }] : [];
+    });
+    if (install) kept.push({ hooks: [batonHook(launcher, '--outside', 'claude')] });
+    if (JSON.stringify(kept) === JSON.stringify(groups)) return settings;
+    const hooks = kept.length ? { ...settings.hooks, PermissionRequest: kept } : others;
+    return { ...settings, hooks: Object.keys(hooks).length ? hooks : undefined };
   });
-  if (install) kept.push({ hooks: [batonHook(launcher, '--outside', 'claude')] });
-  if (JSON.stringify(kept) === JSON.stringify(groups)) return file;
-  const hooks = kept.length ? { ...settings.hooks, PermissionRequest: kept } : others;
-  const changed = { ...settings, hooks: Object.keys(hooks).length ? hooks : undefined };
-  writeAtomic(file, `${JSON.stringify(changed, null, 2)}\n`, statSync(file, { throwIfNoEntry: false })?.mode);
-  return file;
 }

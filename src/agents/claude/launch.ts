@@ -2,13 +2,13 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { messageOf, Problem } from '../../protocol/errors';
 import { filterEnv, type Env } from '../../system/environment';
-import { askProgram, versionOf } from '../../system/executable';
+import { askProgram, atLeast, versionOf } from '../../system/executable';
 import { readText, writeAtomic } from '../../system/files';
 import type { Launch } from '../adapter';
 import { flagsFor } from './choices';
 import { homeOf } from './home';
 import { runningIn } from './state-file';
-import { atLeast, OLDEST, withBaton, type Settings } from './hooks';
+import { OLDEST, withBaton, type Settings } from './hooks';
 
 /** What a Claude Code that started Baton has exported. */
 const PARENT = /^(CLAUDECODE|CLAUDE_PID|CLAUDE_CODE_(CHILD_SESSION|SESSION_ID|ENTRYPOINT|SSE_PORT|MESSAGING_\w+))$/;
