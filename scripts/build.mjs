@@ -58,8 +58,19 @@ if (!fs.existsSync('dist/build.json') || JSON.parse(fs.readFileSync('dist/build.
       platform: 'node',
       target: 'node20',
       mainFields: ['module', 'main'],
-      alias: { 'node-pty': './node-pty/lib/index.js' },
-      external: ['vscode', './node-pty/lib/index.js', 'bufferutil', 'utf-8-validate'],
+      alias: { 'node-pty': './node-pty/lib/index.js', '@agentclientprotocol/sdk': './acp-sdk.js' },
+      external: ['vscode', './node-pty/lib/index.js', './acp-sdk.js', 'bufferutil', 'utf-8-validate'],
+    }),
+    // The SDK and its zod are large, and so are read only once an ACP agent starts.
+    build({
+      ...common,
+      stdin: {
+        contents: "export { client, ndJsonStream, RequestError } from '@agentclientprotocol/sdk';",
+        resolveDir: '.',
+      },
+      outfile: 'dist/acp-sdk.js',
+      platform: 'node',
+      target: 'node20',
     }),
     buildPhone(common),
     buildWebviews(common),

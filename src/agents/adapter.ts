@@ -1,6 +1,7 @@
 import type { Answer, Args, Diagnosis } from '../protocol/commands';
 import type { Abilities, Halt, PastConversation, Request, Setting } from '../protocol/overview';
 import type { Details, Item, Page, TimelineAction } from '../protocol/timeline';
+import type { Piped } from '../runtime/pipe';
 import type { Program } from '../runtime/pty';
 import type { Screen } from '../runtime/screen';
 import type { Server } from '../runtime/server';
@@ -61,6 +62,8 @@ export interface Launch extends Setup {
   spawn(args: string[], env: Env): Program;
   /** Runs the executable out of sight, as the agent's server. It is ended with the launch. */
   serve(args: string[], env: Env): Server;
+  /** Runs the executable on the host's own pipes. It is ended with the launch. */
+  pipe(args: string[], env: Env): Piped;
   report: Report;
 }
 

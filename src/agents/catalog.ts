@@ -1,9 +1,29 @@
 import { userShell } from '../system/environment';
+import type { AcpRow } from './acp/row';
 import type { AgentEntry } from './adapter';
 
 export const npmInstall = (name: string) => ['npm', 'install', '-g', name];
 
 export const loadShell = async () => (await import('./shell/adapter')).shell;
+
+/** The row for an agent that speaks ACP. */
+function acpAgent(
+  {
+    command,
+    ...entry
+  }: Pick<AgentEntry, 'id' | 'label' | 'description' | 'install' | 'signIn' | 'versioned'> & { command: string },
+  row: Omit<AcpRow, 'label' | 'signIn'>,
+): AgentEntry {
+  const signIn = entry.signIn && [command, ...entry.signIn].join(' ');
+  return {
+    versioned: true,
+    ...entry,
+    chat: true,
+    can: { terminal: !!row.shared, handover: !!row.resume },
+    command: () => command,
+    load: async () => (await import('./acp/adapter')).acpAdapter({ ...row, label: entry.label, signIn }),
+  };
+}
 
 export const CATALOG: AgentEntry[] = [
   {
@@ -34,6 +54,74 @@ export const CATALOG: AgentEntry[] = [
     signIn: [],
     load: async () => (await import('./antigravity/adapter')).antigravity,
   },
+  acpAgent(
+    {
+      id: 'gemini',
+      label: 'Gemini CLI',
+      description: "Google's coding agent for API keys and enterprise accounts",
+      command: 'gemini',
+      install: npmInstall('@google/gemini-cli'),
+      signIn: [],
+    },
+    {
+      args: ['--acp'],
+      resume: (id) => ['--resume', id],
+      scaffolding: /^<session_context>.*|\[(Function (Call|Response)|Thought): [^\]]*\]/gs,
+      tokensPerTurn: true,
+    },
+  ),
+  acpAgent(
+    {
+      id: 'copilot',
+      label: 'Copilot CLI',
+      description: "GitHub's coding agent",
+      command: 'copilot',
+      install: npmInstall('@github/copilot'),
+      signIn: ['login', '--device-code'],
+    },
+    { args: ['--acp'], resume: (id) => [`--resume=${id}`], inlineNotices: true },
+  ),
+  acpAgent(
+    {
+      id: 'kimi',
+      label: 'Kimi Code',
+      description: "Moonshot AI's coding agent",
+      command: 'kimi',
+      install: npmInstall('@moonshot-ai/kimi-code'),
+      signIn: ['login'],
+    },
+    { args: ['acp'], resume: (id) => ['--session', id] },
+  ),
+  acpAgent(
+    {
+      id: 'grok',
+      label: 'Grok',
+      description: "xAI's coding agent",
+      command: 'grok',
+      install: npmInstall('@xai-official/grok'),
+      signIn: ['login', '--device-auth'],
+    },
+    {
+      args: ['agent', '--no-leader', 'stdio'],
+      shared: (socket) => ({
+        server: ['agent', 'leader', '--leader-socket', socket],
+        acp: ['agent', '--leader', '--leader-socket', socket, 'stdio'],
+        terminal: (id) => ['--leader', '--leader-socket', socket, '--resume', id],
+      }),
+      tokensPerTurn: true,
+    },
+  ),
+  acpAgent(
+    {
+      id: 'cursor',
+      label: 'Cursor',
+      description: "Cursor's coding agent",
+      command: 'cursor-agent',
+      install: ['bash', '-c', 'curl -fsSL https://cursor.com/install | bash'],
+      signIn: ['login'],
+    },
+    { args: ['acp'], authenticate: 'cursor_login', resume: (id) => ['--resume', id] },
+  ),
   {
     id: 'shell',
     label: 'Shell',
@@ -53,6 +141,11 @@ export const CATALOG: AgentEntry[] = [
 
 /** The row for an agent in the user's config. Its command and arguments come from there too. */
 export function ownAgent(id: string, kind: 'acp' | 'terminal', label = id): AgentEntry {
-  void kind;
+  if (kind === 'acp') {
+    return acpAgent(
+      { id, label, description: 'An ACP agent of your own', command: id, versioned: false },
+      { args: [] },
+    );
+  }
   return { id, label, description: 'A terminal program of your own', chat: false, command: () => id, load: loadShell };
 }

@@ -41,8 +41,8 @@ export class Runner {
     const { paths, record } = this;
     const { cwd, args, conversation, launch, settings, surface } = record.value;
     const scratch = join(paths.run, 'launches', launch);
-    const programs: Program[] = [];
-    const track = <P extends Program>(program: P) => (programs.push(program), program);
+    const programs: Pick<Program, 'stop'>[] = [];
+    const track = <P extends Pick<Program, 'stop'>>(program: P) => (programs.push(program), program);
     const finish = async (ending: Ending) => {
       await Promise.allSettled(programs.map((program) => program.stop()));
       rmSync(scratch, { recursive: true, force: true });
@@ -51,11 +51,12 @@ export class Runner {
     };
     this.stopReason = undefined;
     try {
-      const [screen, adapter, { spawnPty }, { spawnServer }] = await Promise.all([
+      const [screen, adapter, { spawnPty }, { spawnServer }, { spawnPipe }] = await Promise.all([
         this.screen(),
         agent.load(),
         import('../runtime/pty'),
         import('../runtime/server'),
+        import('../runtime/pipe'),
       ]);
       const file = setup.executable;
       makePrivateFolder(scratch);
@@ -77,6 +78,7 @@ export class Runner {
         screen,
         report,
         spawn: (all, env) => track(spawnPty({ file, args: all, cwd, env }, screen)),
+        pipe: (all, env) => track(spawnPipe({ file, args: all, cwd, env })),
         serve: (all, env) => track(spawnServer({ file, args: all, cwd, env })),
       });
       this.over = driver.program.exited.then((exit) =>

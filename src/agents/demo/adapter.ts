@@ -1,4 +1,3 @@
-import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Answer } from '../../protocol/commands';
@@ -7,31 +6,25 @@ import { plain } from '../../protocol/text';
 import type { Item, Prompt } from '../../protocol/timeline';
 import type { Adapter, AgentState, Delivery, Driver, Launch } from '../adapter';
 import { Changes } from '../changes';
-import { Transcript } from '../transcript';
+import { ItemLog, readItemLog } from '../item-log';
 import * as script from './script';
 
 const WORD_EVERY = 15;
-
-/** The demo's store is its items, a line for each change. A later line keeps the cursor of the first. */
-const transcriptOf = (path: string) =>
-  new Transcript(path, () => ({ read: (record, cursor) => [{ cursor, ...(record as Item) }] }));
 
 /** Plays a script inside the host, with a small terminal UI of its own. */
 class DemoDriver implements Driver {
   state: AgentState = { started: true, turn: null, requests: [] };
   readonly program: Driver['program'];
   private readonly changes = new Changes();
-  private readonly path: string;
-  private readonly transcript;
+  private readonly log: ItemLog;
   private playing: AbortController | undefined;
   private chosen: string | undefined;
   private line = '';
 
   constructor(private readonly launch: Launch) {
     const { screen, report } = launch;
-    this.path = join(launch.storage, 'demo.jsonl');
-    this.transcript = transcriptOf(this.path).follow();
-    report.conversation({ id: 'demo', path: this.path }, this.transcript.page);
+    this.log = new ItemLog(join(launch.storage, 'demo.jsonl'), report);
+    this.log.open('demo');
     report.title('Scripted demo');
     const stopping = new AbortController();
     const exited = this.changes.until(() => stopping.signal.aborted && !this.playing, new AbortController().signal);
@@ -88,11 +81,11 @@ class DemoDriver implements Driver {
     const call = this.store({ kind: 'tool', text: `Bash ${script.COMMAND}`, tool: { ...tool, state: 'running' } });
     this.print(`● Edit greet.ts\n\n\x1b[33mRun \x1b[1m${script.COMMAND}\x1b[22m? y to allow, n to deny\x1b[0m `);
     this.chosen = undefined;
-    this.set({ requests: [{ ...script.APPROVAL, id: randomId(4), at: Date.now(), item: call?.id }] });
+    this.set({ requests: [{ ...script.APPROVAL, id: randomId(4), at: Date.now(), item: call.id }] });
     const answered = await this.changes.until(() => this.chosen !== undefined, signal);
     const allowed = this.chosen === 'allow';
     const result = allowed ? ({ state: 'done', output: script.OUTPUT } as const) : undefined;
-    if (call) this.store({ ...call, tool: { ...tool, state: answered ? 'denied' : 'stopped', ...result } });
+    this.store({ ...call, tool: { ...tool, state: answered ? 'denied' : 'stopped', ...result } });
     signal.throwIfAborted();
     this.print(allowed ? `allowed\n${script.OUTPUT}\n\n` : 'denied\n\n');
     await this.say(allowed ? script.ALLOWED : script.DENIED, signal);
@@ -136,12 +129,8 @@ class DemoDriver implements Driver {
     else this.print(`\r\x1b[K❯ ${this.line}`);
   }
 
-  private store(fields: Omit<Item, 'id' | 'turn'> & { id?: string }): Item | undefined {
-    const line = JSON.stringify({ id: randomId(), turn: this.state.turn, ...fields });
-    appendFileSync(this.path, `${line}\n`, { mode: 0o600 });
-    const items = this.transcript.more();
-    for (const item of items) this.launch.report.timeline({ type: 'put', item });
-    return items[0];
+  private store(fields: Omit<Item, 'id' | 'turn'> & { id?: string }): Item {
+    return this.log.put({ id: randomId(), turn: this.state.turn ?? '', ...fields });
   }
 
   private print(text: string): void {
@@ -157,5 +146,5 @@ class DemoDriver implements Driver {
 
 export const demo: Adapter = {
   start: async (launch) => new DemoDriver(launch),
-  history: ({ path }) => transcriptOf(path),
+  history: ({ path }) => readItemLog(path),
 };

@@ -1,0 +1,101 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Problem } from '../../protocol/errors';
+import { oneLine } from '../../protocol/text';
+import type { Piped } from '../../runtime/pipe';
+import type { Program } from '../../runtime/pty';
+import type { Env } from '../../system/environment';
+import type { Driver, Launch } from '../adapter';
+import type { AcpRow } from './row';
+
+type Exit = Awaited<Driver['program']['exited']>;
+
+const SOCKET_CHECK = 25;
+const SOCKET_PATIENCE = 60_000;
+
+/** `opencode acp` also serves its whole HTTP API, and any command may be a wrapper around it. */
+export const guarded = (env: Env): Env => ({
+  ...env,
+  OPENCODE_SERVER_PASSWORD: env['OPENCODE_SERVER_PASSWORD'] || randomBytes(24).toString('hex'),
+});
+
+export function failureOf(label: string, { code, signal }: Exit, said: string): string {
+  const last = oneLine(
+    said
+      .replace(/\x1b\[[0-?]*[@-~]/g, '')
+      .trim()
+      .split('\n')
+      .slice(-3)
+      .join(' '),
+    300,
+  );
+  const how = signal ? `was killed by signal ${signal}` : `ended with code ${code}${last && `: "${last}"`}`;
+  return `${label} ${how}. Resume to try again.`;
+}
+
+/** An agent's processes. When one ends, the launch does, and the session ends the rest. */
+export class Processes {
+  readonly exited: Promise<Exit>;
+  private finish!: (exit: Exit) => void;
+  private over = false;
+  private readonly programs: Pick<Program, 'stop'>[] = [];
+  private readonly socket: string;
+  private readonly shared;
+
+  constructor(
+    private readonly launch: Launch,
+    private readonly row: AcpRow,
+  ) {
+    this.socket = join(launch.scratch, 'agent.sock');
+    this.shared = row.shared?.(this.socket);
+    this.exited = new Promise((resolve) => (this.finish = (exit) => ((this.over = true), resolve(exit))));
+  }
+
+  /** Starts the one that speaks ACP, after the server that it needs. */
+  async connect(): Promise<Piped> {
+    const { launch, shared, row } = this;
+    if (shared) {
+      const server = launch.serve([...launch.args, ...shared.server], launch.env);
+      this.watch(server, () => server.screen.rows().join('\n'));
+      // Without the socket, the others would each start a server that outlives the session.
+      for (
+        const deadline = Date.now() + SOCKET_PATIENCE;
+        !this.over && !existsSync(this.socket);
+        await sleep(SOCKET_CHECK)
+      ) {
+        if (Date.now() > deadline) throw new Problem(`${row.label}'s server did not start. Resume to try again.`);
+      }
+    }
+    if (this.over) throw new Problem('Stopped.');
+    const piped = launch.pipe([...launch.args, ...(shared?.acp ?? row.args)], guarded(launch.env));
+    this.watch(piped, piped.complaints);
+    return piped;
+  }
+
+  /** Opens the agent's own UI on the conversation, where it can join. */
+  join(conversation: string): void {
+    const { launch, shared } = this;
+    if (!shared || this.over) return;
+    const program = launch.spawn([...launch.args, ...shared.terminal(conversation)], launch.env);
+    this.watch(program, () => launch.screen.rows().join('\n'));
+  }
+
+  fail(error: string): void {
+    this.finish({ code: 1, error });
+  }
+
+  async stop(): Promise<void> {
+    this.over = true;
+    await Promise.all(this.programs.map((program) => program.stop()));
+    this.finish({ code: 0 });
+  }
+
+  private watch(program: Pick<Program, 'exited' | 'stop'>, said: () => string): void {
+    this.programs.push(program);
+    void program.exited.then((exit) =>
+      this.finish(exit.code ? { ...exit, error: failureOf(this.row.label, exit, said()) } : exit),
+    );
+  }
+}
