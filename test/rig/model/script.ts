@@ -46,7 +46,15 @@ export function currentTurn(messages: Message[]): Turn {
   return turn;
 }
 
-export function script({ tools, messages }: ModelRequest, { prompt, images, results }: Turn): Outcome {
+export function script(request: ModelRequest, turn: Turn): Outcome {
+  const outcome = play(request, turn);
+  // Gemini's subagents give their answer through a tool.
+  const done = request.tools.find(({ name }) => name === 'complete_task');
+  if (!done || typeof outcome !== 'object' || !('text' in outcome) || outcome.calls) return outcome;
+  return { ...outcome, calls: [{ name: done.name, input: { result: { response: outcome.text } } }] };
+}
+
+function play({ tools, messages }: ModelRequest, { prompt, images, results }: Turn): Outcome {
   const [, keyword, arg = ''] = /^(?!<).*?mock:(\w+) *(.*)/s.exec(prompt.trim()) ?? [];
   const context = messages.flatMap(({ texts }) => texts).join('\n');
   const file = resolve(WORKING_FOLDER.exec(context)?.slice(1).find(Boolean) ?? '.', arg || 'hello.txt');
