@@ -43,11 +43,12 @@ export const CATALOG: AgentEntry[] = [
     label: 'Antigravity',
     description: "Google's coding agent (experimental)",
     chat: true,
+    can: { terminal: false },
     notice:
       "Google's FAQ calls using agy through other apps unsupported on consumer plans, and warns that third-party " +
       'access can get an account suspended, although Google documents `agy acp` for any client. Baton runs only your ' +
-      'own agy and never touches its sign-in. Before version 1.5, it adds two hooks to ~/.gemini/config/hooks.json ' +
-      'while a session runs.',
+      'own agy and never touches its sign-in. While it runs the terminal UI, it adds two hooks to ' +
+      '~/.gemini/config/hooks.json.',
     command: () => 'agy',
     versioned: true,
     install: ['bash', '-c', 'curl -fsSL https://antigravity.google/cli/install.sh | bash'],

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { makeSandbox, ROOT } from '../rig/sandbox';
 import { runSession } from '../rig/session';
 
@@ -23,7 +23,7 @@ async function chat(agy, text) {
 }
 
 beforeAll(async () => {
-  box = await makeSandbox({ agents: false });
+  box = await makeSandbox({ agents: ['gemini'] });
   fs.symlinkSync(path.join(ROOT, 'test/rig/stand-ins/agy.mjs'), path.join(box.bin, 'agy'));
   hooksFile = path.join(box.home, '.gemini/config/hooks.json');
   fs.mkdirSync(path.dirname(hooksFile));
@@ -153,4 +153,30 @@ test('a hooks file that is not valid is left as it is', async () => {
   await expect(start()).rejects.toThrow('left as it is');
   expect(fs.readFileSync(hooksFile, 'utf8')).toBe('{ "mine": ');
   fs.writeFileSync(hooksFile, OWN_HOOKS);
+});
+
+test('from version 1.5 it speaks ACP and needs no hooks, and an older conversation still resumes', async () => {
+  const old = await start();
+  await chat(old, 'before the update');
+  await call('stop', old);
+  // Gemini CLI is a real ACP agent behind the name.
+  const updated = path.join(box.root, 'agy');
+  const script = 'case $1 in --version) echo 1.5.0;; acp) exec gemini --acp;; *) exec agy "$@";; esac';
+  fs.writeFileSync(updated, `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+  await box.baton('config', 'agents.antigravity.command', updated);
+  onTestFinished(() => box.baton('config', 'agents.antigravity.command', 'null'));
+
+  const agy = await start({ cwd: box.project });
+  await agy.send('mock:bash touch allowed');
+  await agy.answer(await agy.request(), 'allow');
+  await agy.said('Tool finished');
+  expect(fs.readdirSync(box.project)).toEqual(['allowed']);
+  expect((await call('page', agy)).items).toEqual(agy.items);
+  expect(agy.state.can).toMatchObject({ terminal: false, handover: true });
+  expect(hooks()).toEqual(JSON.parse(OWN_HOOKS));
+
+  await call('restart', old);
+  await chat(old, 'after it');
+  expect(old.texts('user')).toEqual(['before the update', 'after it']);
+  expect(old.state.can.terminal).toBe(true);
 });

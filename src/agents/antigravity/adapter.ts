@@ -1,8 +1,17 @@
-import type { Adapter, Driver, Launch } from '../adapter';
+import { atLeast, versionOf } from '../../system/executable';
+import { acpAdapter } from '../acp/adapter';
+import type { Adapter, Driver, Launch, Setup } from '../adapter';
+import { readItemLog } from '../item-log';
 import { AntigravityDriver } from './driver';
 import { LAUNCHER, lendHooks } from './hooks';
-import { listConversations, transcriptOf } from './store';
+import { isTranscript, listConversations, transcriptOf } from './store';
 import { isStep } from './translate';
+
+const ACP_SINCE = '1.5.0';
+
+const acp = acpAdapter({ label: 'Antigravity', args: ['acp'], signIn: 'agy', resume: (id) => ['--conversation', id] });
+
+const hasAcp = async ({ executable, env }: Setup) => atLeast((await versionOf(executable, env)) ?? '0', ACP_SINCE);
 
 /** Flags that choose the conversation or give its first prompt, and so hold only for a session's first launch. */
 const FIRST_LAUNCH = {
@@ -34,8 +43,12 @@ function startInTerminal(launch: Launch): Driver {
 }
 
 export const antigravity: Adapter = {
-  start: async (launch) => startInTerminal(launch),
-  history: ({ path }) => transcriptOf(path),
+  async start(launch) {
+    // A conversation stays with the store that it is in, also after an update of `agy`.
+    const overAcp = launch.conversation ? !isTranscript(launch.conversation.path) : await hasAcp(launch);
+    return overAcp ? acp.start(launch) : startInTerminal(launch);
+  },
+  history: ({ path }) => (isTranscript(path) ? transcriptOf(path) : readItemLog(path)),
   list: (query, { env }) => listConversations(query, env),
   file: (path, records) => (records.some(isStep) ? transcriptOf(path) : undefined),
 };

@@ -60,7 +60,8 @@ export class AntigravityDriver implements Driver {
   }
 
   get state(): AgentState {
-    return { started: this.started, turn: this.turn, requests: [...this.card.requests, ...this.dialog.requests] };
+    const requests = [...this.card.requests, ...this.dialog.requests];
+    return { started: this.started, turn: this.turn, requests, can: { terminal: true } };
   }
 
   async ready(signal: AbortSignal): Promise<void> {

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join, sep } from 'node:path';
+import { basename, join, sep } from 'node:path';
 import { cut } from '../../protocol/text';
 import type { Env } from '../../system/environment';
 import type { Past, Query } from '../adapter';
@@ -14,6 +14,8 @@ const MAX_TITLE = 200;
 export const geminiHome = (env: Env) => join(env['HOME'] || homedir(), '.gemini');
 
 export const transcriptOf = (path: string) => new Transcript(path, () => new AntigravityTranslator());
+
+export const isTranscript = (path: string) => basename(path).startsWith('transcript');
 
 /** Newer versions write a second transcript, in which long fields are not cut. */
 export function transcriptPath(env: Env, id: string): string {
