@@ -114,6 +114,9 @@ export const COMMANDS = {
     text: v.optional(short),
     id: v.optional(id),
     cwd: v.optional(short),
+    /** Only so many of each folder's, and side by side. */
+    perProject: v.optional(v.pipe(v.number(), v.integer(), v.minValue(1))),
+    skip: v.optional(v.pipe(v.number(), v.integer(), v.minValue(0))),
     limit: v.optional(v.pipe(v.number(), v.integer(), v.minValue(1))),
   }),
   /** What can be chosen when an agent starts. It may take a moment, since some agents have to be asked. */
@@ -169,6 +172,8 @@ interface Results {
   run: { id: string };
   continue: { id: string };
   setUp: { id: string };
+  /** Its real path. */
+  addProject: string;
   /** `problems` names the agents whose store could not be read. */
   history: { conversations: PastConversation[]; problems: string[] };
   settings: Setting[];

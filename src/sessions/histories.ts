@@ -20,6 +20,15 @@ interface View {
   users: number;
 }
 
+function firstOfEach(found: Found[], count: number): Found[] {
+  const folders = new Map<string, Found[]>();
+  for (const past of found) {
+    const kept = folders.get(past.cwd) ?? [];
+    if (kept.length < count) folders.set(past.cwd, [...kept, past]);
+  }
+  return [...folders.values()].flat();
+}
+
 /** The conversations in the agents' own stores, with or without a session. */
 export class Histories {
   /** What the listings have shown, so that opening one asks no other agent. */
@@ -28,7 +37,7 @@ export class Histories {
 
   constructor(private readonly agents: Agents) {}
 
-  async list({ cwd, limit, ...query }: Args<'history'>): Promise<Result<'history'>> {
+  async list({ cwd, perProject, skip = 0, limit, ...query }: Args<'history'>): Promise<Result<'history'>> {
     const problems: string[] = [];
     // Agents store real paths. A folder that is gone may still have conversations.
     const folders = cwd === undefined ? [] : [cwd, ...(existsSync(cwd) ? [realpathSync.native(cwd)] : [])];
@@ -36,7 +45,8 @@ export class Histories {
       this.listOf(id, query).catch((error: unknown) => (problems.push(`${label}: ${messageOf(error)}`), [])),
     );
     const found = (await Promise.all(lists)).flat().filter((past) => cwd === undefined || folders.includes(past.cwd));
-    const newest = found.sort((a, b) => b.updatedAt - a.updatedAt).slice(0, limit);
+    found.sort((a, b) => b.updatedAt - a.updatedAt);
+    const newest = (perProject ? firstOfEach(found, perProject) : found).slice(skip).slice(0, limit);
     return {
       conversations: newest.map(({ path: _, title, ...past }) => ({ ...past, title: oneLine(title) })),
       problems,

@@ -55,9 +55,10 @@ export class Projects {
     throw new Problem(`${path} is no known project. Open it in a trusted window, or run \`baton projects add\` in it.`);
   }
 
-  add(path: string): void {
+  add(path: string): string {
     const folder = realFolder(path);
     if (!this.state.projects.includes(folder)) this.save({ projects: this.withFirst(folder) });
+    return folder;
   }
 
   remove(path: string): void {
