@@ -132,7 +132,7 @@ describe.each([
     };
     await sees('No sessions');
     await button('New session').tap();
-    await page.getByRole('radio', { name: 'Claude Code' }).check();
+    await page.getByRole('combobox', { name: 'Agent' }).selectOption('Claude Code');
     await button('Start').tap();
     await send('first words');
     await sees('You said: first words');

@@ -9,10 +9,16 @@ import { visible } from './clock';
 import { Button } from './controls';
 import { stage } from './entry';
 import { Home } from './home';
+import { lazy } from './lazy';
 import { storageOf, type Machine } from './machines';
 import { Pairing } from './pairing';
 import { push, replace, route } from './route';
 import { SessionScreen, tabOf } from './session';
+
+const VIEWS = new Map([
+  ['history', lazy(async () => (await import('./history')).History)],
+  ['agents', lazy(async () => (await import('./agents')).Agents)],
+]);
 
 export function App() {
   const now = stage.value;
@@ -35,7 +41,8 @@ function Connected({ machine, client }: { machine: Machine; client: Client }) {
   const surface = useMemo(() => surfaceOf(machine, client), [machine, client]);
   useEffect(() => effect(() => reportPresence(client)), [client]);
   const link = client.link.value;
-  const { session } = route.value;
+  const { session, view = '' } = route.value;
+  const View = VIEWS.get(view);
 
   if (link.state === 'refused' && link.code === REVOKED) {
     return <Pairing title="Pair again" error={link.message} />;
@@ -51,7 +58,7 @@ function Connected({ machine, client }: { machine: Machine; client: Client }) {
   }
   return (
     <SurfaceContext.Provider value={surface}>
-      {session ? <SessionScreen key={session} id={session} /> : <Home machine={machine} />}
+      {session ? <SessionScreen key={session} id={session} /> : View ? <View /> : <Home machine={machine} />}
     </SurfaceContext.Provider>
   );
 }

@@ -58,9 +58,15 @@ export function Home({ machine }: { machine: Machine }) {
         <Orphans overview={overview} />
       </main>
       <footer class="toolbar">
+        <Button label="History" onClick={() => push({ view: 'history' })}>
+          <Icon name="clock" />
+        </Button>
         <Button kind={waiting ? 'secondary' : 'primary'} onClick={() => push({ sheet: 'new' })}>
           <Icon name="plus" />
           New session
+        </Button>
+        <Button label="Agents" onClick={() => push({ view: 'agents' })}>
+          <Icon name="thought" />
         </Button>
       </footer>
       {route.value.sheet === 'new' && <NewSession overview={overview} />}

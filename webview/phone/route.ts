@@ -4,7 +4,13 @@ import { signal } from '@preact/signals';
 export interface Route {
   session?: string;
   tab?: 'chat' | 'terminal';
-  sheet?: 'new' | 'menu' | 'rename' | 'remove';
+  sheet?: 'new' | 'menu' | 'rename' | 'remove' | 'agent';
+  view?: 'history' | 'agents';
+  /** In the history: one project's folder, and the conversation that is open. */
+  project?: string;
+  past?: string;
+  /** Whose details the `agent` sheet shows. */
+  agent?: string;
 }
 
 const read = (): Route => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
@@ -28,11 +34,16 @@ export function home(): void {
   else replace({});
 }
 
+/** One screen back, or to `parent` where the app started on this one. */
+export function back(parent: Route = {}): void {
+  if (depth()) history.back();
+  else replace(parent);
+}
+
 export function closeSheet(): void {
   if (!route.peek().sheet) return;
   route.value = { ...route.peek(), sheet: undefined };
-  if (depth()) history.back();
-  else replace(route.peek());
+  back(route.peek());
 }
 
 export function followAddress(): void {

@@ -3,9 +3,11 @@ import { Icon } from '../ui/icon';
 import { age } from './clock';
 import { push } from './route';
 
-/** The project and its branch. The host's paths may be Windows ones. */
-export const placeOf = ({ cwd, branch }: Session): string =>
-  [cwd.split(/[\\/]/).findLast(Boolean) ?? cwd, branch].filter(Boolean).join(' · ');
+/** The host's paths may be Windows ones. */
+export const folderName = (path: string): string => path.split(/[\\/]/).findLast(Boolean) ?? path;
+
+/** The project and its branch. */
+export const placeOf = ({ cwd, branch }: Session): string => [folderName(cwd), branch].filter(Boolean).join(' · ');
 
 export function Dot({ session: { status, unread } }: { session: Session }) {
   return <span class={`dot ${unread && status === 'idle' ? 'unread' : status}`} />;

@@ -1,3 +1,4 @@
+import { useEffect, useRef } from 'preact/hooks';
 import type { Overview, Session, Status } from '../../src/protocol/overview';
 import { Chat, hasChat } from '../ui/chat';
 import { Icon } from '../ui/icon';
@@ -26,7 +27,18 @@ const TABS = [
 ] as const;
 
 export const tabOf = (session: Session, overview: Overview | undefined) =>
-  route.value.tab === 'terminal' || !hasChat(session, overview) ? 'terminal' : 'chat';
+  (route.value.tab === 'terminal' && session.can.terminal) || !hasChat(session, overview) ? 'terminal' : 'chat';
+
+/** A trust or sign-in screen at launch opens the terminal, since only that can answer it. */
+function useLaunchDialog(session: Session | undefined): void {
+  const starting = useRef(false);
+  const asks = session?.can.terminal && session.requests.some(({ kind }) => kind === 'dialog');
+  useEffect(() => {
+    const atLaunch = starting.current || !session?.title;
+    if (asks && atLaunch && !route.peek().tab) replace({ ...route.peek(), tab: 'terminal' });
+    starting.current = session?.status === 'starting';
+  }, [asks, session?.status]);
+}
 
 export function SessionScreen({ id }: { id: string }) {
   const { client } = useSurface();
@@ -35,6 +47,7 @@ export function SessionScreen({ id }: { id: string }) {
   const others = overview?.sessions.filter((each) => each !== session && needsYou(each)).length ?? 0;
   const shown = session ? tabOf(session, overview) : 'chat';
   const live = client.link.value.state === 'online';
+  useLaunchDialog(session);
   return (
     <>
       <header class="bar">
@@ -45,7 +58,10 @@ export function SessionScreen({ id }: { id: string }) {
         {session && (
           <>
             <div class="bar-title">
-              <h1 class="line">{session.name}</h1>
+              <div class="bar-name">
+                <h1 class="line">{session.name}</h1>
+                {session.mode && <span class="line mode">{session.mode}</span>}
+              </div>
               <small class="line">
                 {live && <Dot session={session} />}
                 {live ? STATUS_WORDS[session.status] : 'Offline'} · {placeOf(session)}
@@ -57,7 +73,7 @@ export function SessionScreen({ id }: { id: string }) {
           </>
         )}
       </header>
-      {session && hasChat(session, overview) && (
+      {session?.can.terminal && hasChat(session, overview) && (
         <nav class="tabs" role="tablist">
           {TABS.map(({ tab, label }) => (
             <button
