@@ -155,7 +155,7 @@ export class AcpDriver implements Driver, Listener {
         const replay = replayed(
           early.map(({ update }) => update),
           cwd,
-          row.scaffolding,
+          row,
         );
         for (const item of unknownEnd(replay, log.all())) log.put(item);
       }

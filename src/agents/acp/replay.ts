@@ -2,13 +2,18 @@ import type { SessionUpdate } from '@agentclientprotocol/sdk';
 import { randomId } from '../../protocol/ids';
 import { squeeze } from '../../protocol/text';
 import type { Item } from '../../protocol/timeline';
+import type { AcpRow } from './row';
 import { textOf, Translator } from './translate';
 
 /** The items of a conversation that an agent has replayed. */
-export function replayed(updates: SessionUpdate[], cwd: string, scaffolding?: RegExp): Item[] {
+export function replayed(updates: SessionUpdate[], cwd: string, { scaffolding, inlineNotices }: AcpRow): Item[] {
   const items = new Map<string, Item>();
   const put = (item: Item) => (items.set(item.id, item), item);
   const translator = new Translator({ put, show() {}, append() {} }, cwd);
+  const endTurn = () => {
+    if (inlineNotices) translator.splitRemark();
+    translator.endTurn();
+  };
   let prompt: { item: Item; id: string } | undefined;
   for (const update of updates) {
     if (update.sessionUpdate !== 'user_message_chunk' && update.sessionUpdate !== 'agent_message_chunk') {
@@ -19,12 +24,12 @@ export function replayed(updates: SessionUpdate[], cwd: string, scaffolding?: Re
     if (update.sessionUpdate === 'agent_message_chunk') translator.read({ ...update, content: { type: 'text', text } });
     else if (prompt && prompt.id === update.messageId) prompt.item.text += text;
     else if (update.content.type === 'text' && text.trim()) {
-      translator.endTurn();
+      endTurn();
       translator.turn = randomId(4);
       prompt = { item: translator.add({ kind: 'user', text }), id: update.messageId ?? '' };
     }
   }
-  translator.endTurn();
+  endTurn();
   return [...items.values()];
 }
 

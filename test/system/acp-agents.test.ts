@@ -1,0 +1,78 @@
+import fs from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { useAgent } from '../rig/agent';
+
+/** A chat, and a file that is written once allowed. */
+async function work(agent) {
+  await agent.send('hello');
+  await agent.said('You said: hello');
+  await agent.send('mock:write a.txt');
+  const request = await agent.request();
+  expect(request.diff?.patch ?? request.command).toContain('world');
+  await agent.answer(request, 'allow');
+  await agent.said('Tool finished');
+  expect(fs.readFileSync(agent.file('a.txt'), 'utf8')).toBe('hello\nworld\n');
+  await agent.send('mock:error 400');
+  await agent.until(() => agent.state.status === 'idle' && agent.texts('notice').join().includes('Scripted failure'));
+  expect(agent.timeline.state.value.commands.length).toBeGreaterThan(0);
+}
+
+async function type(rig, agent, text) {
+  await expect
+    .poll(async () => (await agent.screen()).includes(text) || agent.keys(`\x15${text}`), { interval: 1000 })
+    .toBe(true);
+  await expect
+    .poll(() => rig.box.model.prompts.join().includes(text) || agent.keys('\r'), { interval: 1000 })
+    .toBe(true);
+}
+
+describe.each(['copilot', 'kimi'])('%s', (id) => {
+  const rig = useAgent(id);
+
+  test('works in the chat, changes mode, and hands over and back with nothing twice', async () => {
+    const agent = await rig.start();
+    const call = (command, more) =>
+      rig.client.call(command, { session: agent.id, launch: agent.state.launch, ...more });
+    await work(agent);
+    expect(agent.state.can).toMatchObject({ images: true, handover: true, terminal: false });
+    const before = agent.items;
+    await call('handOver', { to: 'terminal' });
+    await expect.poll(agent.screen).toMatch(/You said: hello|Trust this project/);
+    await agent.press('\r', /Trust this project/);
+    await expect.poll(agent.screen).toContain('You said: hello');
+    await type(rig, agent, 'typed there');
+    await expect.poll(agent.screen).toContain('You said: typed there');
+    await call('handOver', { to: 'chat' });
+    await agent.said('You said: typed there');
+    expect(agent.items.slice(before.length).map(({ text }) => text)).toEqual([
+      'Continued in the terminal',
+      'typed there',
+      'You said: typed there',
+    ]);
+    await call('configure', { setting: 'mode', value: 'plan' });
+    await agent.until(() => agent.state.mode === 'Plan');
+  });
+});
+
+describe('grok', () => {
+  const rig = useAgent('grok');
+
+  test('shares one live conversation with its own UI', async () => {
+    const agent = await rig.start();
+    await work(agent);
+    await expect.poll(agent.screen).toContain('Scripted failure');
+    await type(rig, agent, 'mock:write b.txt');
+    await agent.request();
+    await expect.poll(agent.screen).toMatch(/allow all edits/i);
+    await agent.press('\r', /allow all edits/i);
+    await agent.until(() => agent.state.status === 'idle' && agent.texts('assistant').length === 3);
+    expect(agent.texts('user')).toEqual(['hello', 'mock:write a.txt', 'mock:error 400', 'mock:write b.txt']);
+    expect(fs.existsSync(agent.file('b.txt'))).toBe(true);
+
+    const shown = agent.items;
+    await rig.client.call('restart', { session: agent.id, launch: agent.state.launch });
+    await agent.send('again');
+    await agent.said('You said: again');
+    expect(agent.items.slice(0, -2)).toEqual(shown);
+  });
+});
