@@ -39,6 +39,18 @@ export const CATALOG: AgentEntry[] = [
     load: async () => (await import('./claude/adapter')).claude,
   },
   {
+    id: 'codex',
+    label: 'Codex',
+    description: "OpenAI's coding agent",
+    chat: true,
+    can: { images: true, steer: true },
+    command: () => 'codex',
+    versioned: true,
+    install: npmInstall('@openai/codex'),
+    signIn: ['login', '--device-auth'],
+    load: async () => (await import('./codex/adapter')).codex,
+  },
+  {
     id: 'antigravity',
     label: 'Antigravity',
     description: "Google's coding agent (experimental)",

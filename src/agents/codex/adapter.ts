@@ -1,0 +1,21 @@
+import type { Adapter } from '../adapter';
+import { diagnose, offeredSettings } from './choices';
+import { Rollout } from './rollout';
+import { homeFor, listConversations } from './store';
+
+const isCodexRecord = (record: unknown) => {
+  const { type, payload } = record as Record<string, unknown>;
+  return Boolean(payload) && ['session_meta', 'event_msg', 'response_item'].includes(String(type));
+};
+
+export const codex: Adapter = {
+  async start(launch) {
+    const [{ CodexDriver }, { link }] = await Promise.all([import('./driver'), import('./launch')]);
+    return new CodexDriver(launch, await link(launch));
+  },
+  history: ({ path }) => new Rollout(path),
+  list: (query, { env }) => listConversations(query, homeFor(env)),
+  file: (path, records) => (records.some(isCodexRecord) ? new Rollout(path) : undefined),
+  settings: offeredSettings,
+  diagnose,
+};

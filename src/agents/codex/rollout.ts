@@ -1,0 +1,123 @@
+import type { Item, Page } from '../../protocol/timeline';
+import { watchFile } from '../../system/watch';
+import type { History } from '../adapter';
+import { linesBefore } from '../lines';
+import { stopped, Transcript } from '../transcript';
+import { baseOf, rolloutBeside } from './store';
+import { imagesOf, type Part } from './tools';
+import { CodexTranslator } from './translate';
+
+/** A fork's first page is filled up from the conversation before it, if it has fewer items than this. */
+const FEW = 30;
+
+/** The cursor of a subagent's item: the place of the call that started it, its thread, and its place there. */
+const CHILD_CURSOR = /^(\d+):([\w-]+):(\d+)$/;
+
+/**
+ * A conversation: its rollout, after the one that it was forked from, with each subagent's steps after their call.
+ * Cursors count on from the end of that earlier rollout, so its items have the same ones in both conversations.
+ */
+export class Rollout implements History {
+  private readonly own: Transcript<CodexTranslator>;
+  private readonly base: Rollout | undefined;
+  private readonly start: number;
+  /** Subagents' threads, by the call that started each. */
+  private readonly threads = new Map<string, string>();
+
+  constructor(private readonly path: string) {
+    this.own = new Transcript(path, () => new CodexTranslator((call, thread) => this.threads.set(call, thread)));
+    const base = baseOf(path);
+    this.base = base && new Rollout(base.path);
+    this.start = (this.base?.start ?? 0) + (base?.end ?? 0);
+  }
+
+  page(before?: string): Page {
+    const at = before?.split(':')[0];
+    if (this.base && Number(at) <= this.start) return this.base.page(at);
+    const { items, older } = this.own.page(at && this.ownCursor(at));
+    const withSteps = (item: Item) => [item, ...(this.stepsOf(item)?.items ?? [])];
+    return this.filled({ older, items: items.map(this.placed).flatMap(withSteps) });
+  }
+
+  item(cursor: string, id: string): Item | undefined {
+    const [, at = cursor, thread, place] = CHILD_CURSOR.exec(cursor) ?? [];
+    if (this.base && Number(at) < this.start) return this.base.item(cursor, id);
+    if (thread && place) {
+      const step = this.child(thread)?.transcript.item(place, id);
+      const parent = [...this.threads].find(([, each]) => each === thread)?.[0];
+      return step && { ...step, cursor, parent };
+    }
+    const item = this.own.item(this.ownCursor(at), id);
+    if (item?.kind !== 'user' || !item.images?.some(({ data }) => !data)) return item && this.placed(item);
+    // A prompt only names an image's file. The message before it, which the model got, has the picture.
+    const [message] = linesBefore(this.path, Number(item.cursor));
+    const { payload } = Object(message?.record) as { payload?: { content?: Part[] } };
+    return this.placed({ ...item, ...imagesOf(payload?.content) });
+  }
+
+  watch(put: (item: Item) => void): { page: Page; stop(): void } {
+    const followed = this.follow(() => followed.more().forEach(put));
+    return followed;
+  }
+
+  /** The newest page. `changed` is called when `more` may have the items that were written since. */
+  follow(changed: () => void) {
+    const { page, translator, more } = this.own.follow();
+    const stops = [watchFile(this.path, changed)];
+    /** The calls that started a subagent, and once its file is there, the way to read on in it. */
+    const calls = new Map<string, { call: Item; more?: () => Item[] }>();
+    const readOn = (entry: { call: Item; more?: () => Item[] }): Item[] => {
+      if (entry.more) return entry.more();
+      const steps = this.stepsOf(entry.call);
+      if (!steps) return [];
+      entry.more = steps.more;
+      stops.push(watchFile(steps.path, changed));
+      return steps.items;
+    };
+    const withSteps = (call: Item): Item[] => {
+      if (call.tool?.name !== 'spawn_agent' || calls.has(call.id)) return [call];
+      const entry = { call };
+      calls.set(call.id, entry);
+      return [call, ...readOn(entry)];
+    };
+    return {
+      translator,
+      page: this.filled({ ...page, items: page.items.map(this.placed).flatMap(withSteps) }),
+      more: () => [...more().map(this.placed).flatMap(withSteps), ...[...calls.values()].flatMap(readOn)],
+      stop: () => stops.forEach((stop) => stop()),
+    };
+  }
+
+  private readonly placed = (item: Item): Item => ({ ...item, cursor: String(this.start + Number(item.cursor)) });
+
+  /** What is no cursor stays none, for the transcript to refuse. */
+  private ownCursor(cursor: string): string {
+    return /^\d+$/.test(cursor) ? String(Number(cursor) - this.start) : cursor;
+  }
+
+  private filled(page: Page): Page {
+    if (page.older || !this.base) return page;
+    if (page.items.length >= FEW) return { ...page, older: true };
+    const { items, older } = this.base.page(String(this.start));
+    return { older, items: [...items.map(stopped), ...page.items] };
+  }
+
+  private child(thread: string | undefined) {
+    const path = thread && rolloutBeside(this.path, thread);
+    return path ? { path, transcript: new Transcript(path, () => new CodexTranslator()) } : undefined;
+  }
+
+  private stepsOf(call: Item) {
+    const thread = this.threads.get(call.id);
+    const child = this.child(thread);
+    if (!child) return undefined;
+    const { page, more } = child.transcript.follow();
+    // One byte into the call's own line, so that the page before a step holds its parent.
+    const at = `${Number(call.cursor) + 1}:${thread}`;
+    const fold = (items: Item[]) =>
+      items
+        .filter(({ kind }) => kind !== 'user')
+        .map((item) => ({ ...item, turn: call.turn, parent: call.id, cursor: `${at}:${item.cursor}` }));
+    return { path: child.path, items: fold(page.items), more: () => fold(more()) };
+  }
+}

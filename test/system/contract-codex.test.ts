@@ -1,0 +1,3 @@
+import { contract } from '../rig/contract';
+
+contract('codex', { dialog: /Would you like to run/ });
