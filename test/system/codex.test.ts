@@ -310,3 +310,13 @@ test('a rule that would be saved is shown, and then holds', async () => {
   await agent.send('mock:bash mkdir -p ruled');
   await agent.until(() => agent.items.filter(({ tool }) => tool?.state === 'done').length === 2);
 });
+
+test('a folder from --add-dir is writable', async () => {
+  const folder = fs.mkdtempSync(path.join(rig.box.root, 'added-'));
+  const agent = await rig.start({ args: ['-s', 'workspace-write', '--add-dir', folder] });
+  await chat(agent, 'where');
+  const rollout = fs
+    .readdirSync(home('sessions'), { recursive: true })
+    .find((name) => name.includes(agent.state.conversation));
+  expect(fs.readFileSync(home(`sessions/${rollout}`), 'utf8').match(/.*"turn_context".*/)[0]).toContain(folder);
+});
