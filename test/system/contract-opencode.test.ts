@@ -1,0 +1,3 @@
+import { contract } from '../rig/contract';
+
+contract('opencode', { dialog: /Permission required/ });
