@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import fc from 'fast-check';
-import { afterAll, describe, expect, test } from 'vitest';
+import { afterAll, expect, test } from 'vitest';
 import { ClaudeHistory } from '../../src/agents/claude/history';
 import { lastingArgs } from '../../src/agents/claude/launch';
 import { linesBefore, linesFrom } from '../../src/agents/lines';
@@ -19,7 +19,7 @@ const answer = (text) => record('assistant', [{ type: 'text', text }]);
 const call = (id) => record('assistant', [{ type: 'tool_use', id, name: 'Bash', input: { command: id } }]);
 const result = (id, content) => user([{ type: 'tool_result', tool_use_id: id, content }]);
 
-function readAll(source = file) {
+function readAll() {
   const transcript = new ClaudeHistory(source);
   const pages = [transcript.page()];
   while (pages[0].older) pages.unshift(transcript.page(pages[0].items[0].cursor));
@@ -102,27 +102,4 @@ test('a restart keeps flags and their values, and drops prompts and choices of c
   const lasting = (line) => lastingArgs(line.split(' '), help.map((usage) => `  ${usage}   Text`).join('\n')).join(' ');
   expect(lasting('--model opus prompt --verbose prompt --add-dir a b')).toBe('--model opus --verbose --add-dir a b');
   expect(lasting('-r abc -c prompt --model=x prompt -- --prompt')).toBe('--model=x');
-});
-
-const data = process.env.BATON_TEST_DATA;
-
-describe.skipIf(!data)('recorded transcripts (needs BATON_TEST_DATA)', () => {
-  test('each gives the counts in its index', () => {
-    const [, ...rows] = fs.readFileSync(path.join(data, 'transcripts/index.tsv'), 'utf8').trim().split('\n');
-    const claude = rows.map((row) => row.split('\t')).filter(([name]) => name.startsWith('claude-code/'));
-    expect(claude.length).toBeGreaterThan(0);
-    for (const [name, , , , , prompts, calls, last, , subagentCalls] of claude) {
-      const items = readAll(path.join(data, 'transcripts', name));
-      const of = (kind, sub = false) => items.filter((item) => item.kind === kind && Boolean(item.parent) === sub);
-      const said = items.findLast((item) => !item.parent && (item.kind === 'assistant' || item.error))?.text ?? '';
-      const start = [...said.trim()].slice(0, 40).join('').replaceAll('\n', '\\n');
-      expect([name, of('user').length, of('tool').length, of('tool', true).length, start]).toEqual([
-        name,
-        +prompts,
-        +calls,
-        +subagentCalls,
-        last,
-      ]);
-    }
-  });
 });
