@@ -20,7 +20,7 @@ const call = (id) => record('assistant', [{ type: 'tool_use', id, name: 'Bash', 
 const result = (id, content) => user([{ type: 'tool_result', tool_use_id: id, content }]);
 
 function readAll() {
-  const transcript = new ClaudeHistory(source);
+  const transcript = new ClaudeHistory(file);
   const pages = [transcript.page()];
   while (pages[0].older) pages.unshift(transcript.page(pages[0].items[0].cursor));
   return pages.flatMap(({ items }) => items);
