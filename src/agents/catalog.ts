@@ -1,4 +1,5 @@
 import { userShell } from '../system/environment';
+import { geminiIsResuming } from './acp/gemini';
 import type { AcpRow } from './acp/row';
 import type { AgentEntry } from './adapter';
 
@@ -79,6 +80,7 @@ export const CATALOG: AgentEntry[] = [
     {
       args: ['--acp'],
       resume: (id) => ['--resume', id],
+      resuming: geminiIsResuming,
       scaffolding: /^<session_context>.*|\[(Function (Call|Response)|Thought): [^\]]*\]/gs,
       tokensPerTurn: true,
     },

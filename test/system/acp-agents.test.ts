@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { useAgent } from '../rig/agent';
+import { ROOT } from '../rig/sandbox';
 
 /** A chat, and a file that is written once allowed. */
 async function work(agent) {
@@ -51,6 +52,33 @@ describe.each(['copilot', 'kimi'])('%s', (id) => {
     ]);
     await call('configure', { setting: 'mode', value: 'plan' });
     await agent.until(() => agent.state.mode === 'Plan');
+  });
+});
+
+describe('gemini', () => {
+  const rig = useAgent('gemini');
+
+  test('takes an image, a model and a mode, and its saved settings stay', async () => {
+    const saved = () => fs.readFileSync(`${rig.box.home}/.gemini/settings.json`, 'utf8');
+    const before = saved();
+    const agent = await rig.start();
+    await rig.client.call('configure', { session: agent.id, setting: 'model', value: 'gemini-2.5-pro' });
+    await rig.client.call('configure', { session: agent.id, setting: 'mode', value: 'autoEdit' });
+    const data = fs.readFileSync(`${ROOT}/media/icon.png`);
+    const { file } = await rig.client.call('upload', {
+      session: agent.id,
+      id: 'icon',
+      name: 'icon.png',
+      size: data.length,
+      offset: 0,
+      bytes: new Uint8Array(data),
+    });
+    await rig.client.post('prompt', { session: agent.id, text: 'look', files: [file.id] });
+    await agent.said('[images: 1]');
+    expect(agent.items).toMatchObject([{ text: 'look', images: [{ mime: 'image/png' }] }, { kind: 'assistant' }]);
+    expect(JSON.stringify(rig.box.model.requests.at(-1))).toContain('gemini-2.5-pro');
+    expect([agent.state.mode, saved()]).toEqual(['Auto Edit', before]);
+    expect(agent.timeline.state.value.usage).toMatchObject({ inputTokens: 1200, contextLeft: 100 });
   });
 });
 

@@ -9,6 +9,8 @@ export interface AcpRow {
   authenticate?: string;
   /** The arguments that open a conversation in its own UI, for the hand-over. */
   resume?(conversation: string): string[];
+  /** Whether that UI, by its screen, is still taking the conversation up, and so must get no keys yet. */
+  resuming?: (screen: string) => boolean;
   /** For an agent whose own UI joins live: the arguments of its server, and of the two that connect to it. */
   shared?(socket: string): { server: string[]; acp: string[]; terminal(conversation: string): string[] };
   /** What it replays as part of a message, although nobody said it. */

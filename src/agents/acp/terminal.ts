@@ -1,11 +1,33 @@
 import { Problem } from '../../protocol/errors';
 import { randomId } from '../../protocol/ids';
+import type { Program } from '../../runtime/pty';
+import type { Screen } from '../../runtime/screen';
 import type { Driver, Launch } from '../adapter';
 import { Changes } from '../changes';
 import { readItemLog, type ItemLog } from '../item-log';
 import type { AcpRow } from './row';
 
 const MARK = 'handed-over-';
+/** In milliseconds: how often a resuming UI is looked at, how long it must look ready, and the longest wait. */
+const RESUMING = { check: 100, settled: 300, most: 30_000 };
+
+/** Holds back what is typed until the UI has the conversation. */
+function holdKeys(screen: Screen, program: Program, resuming: (screen: string) => boolean): void {
+  const release = screen.holdKeys();
+  const started = Date.now();
+  let busy = started;
+  const timer = setInterval(() => {
+    if (resuming(screen.rows().join('\n').trim())) busy = Date.now();
+    if (Date.now() - busy >= RESUMING.settled || Date.now() - started >= RESUMING.most) end();
+  }, RESUMING.check);
+  let held = true;
+  function end(): void {
+    clearInterval(timer);
+    if (held) release();
+    held = false;
+  }
+  void program.exited.then(end);
+}
 
 /** Whether the agent's own UI had the conversation last, so that the log may lack its end. */
 export const wasHandedOver = (path: string): boolean =>
@@ -23,6 +45,7 @@ export function handOver(launch: Launch, row: AcpRow, log: ItemLog): Driver {
     throw new Problem(`${row.label} has no conversation to hand over yet. Resume, and send a prompt first.`);
   }
   const program = launch.spawn([...launch.args, ...row.resume(conversation.id)], launch.env);
+  if (row.resuming) holdKeys(launch.screen, program, row.resuming);
   log.open(conversation.id);
   if (!wasHandedOver(conversation.path)) {
     log.put({ id: MARK + randomId(), kind: 'notice', text: 'Continued in the terminal', turn: '' });
