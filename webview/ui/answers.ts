@@ -3,6 +3,7 @@ import type { Client } from '../../src/client/client';
 import type { Answer } from '../../src/protocol/commands';
 import { messageOf } from '../../src/protocol/errors';
 import type { Request } from '../../src/protocol/overview';
+import { tick } from './haptics';
 
 /** Long enough to read, and for a second tap to land on the same card. */
 const DELIVERED_SHOWS_FOR = 1500;
@@ -27,6 +28,7 @@ export async function sendAnswer(client: Client, session: string, request: Reque
     dismiss({ session, request });
     receipts.value = [...receipts.peek(), { session, request, answer, outcome, error }];
   };
+  tick();
   note('sending');
   try {
     const outcome = await client.post('answer', { session, request: request.id, ...answer });

@@ -1,17 +1,24 @@
-import { useSignal, useSignalEffect } from '@preact/signals';
 import { useEffect, useLayoutEffect, useMemo, useRef } from 'preact/hooks';
-import type { TimelineHandle } from '../../src/client/client';
 import { isLive, type Overview, type Session } from '../../src/protocol/overview';
-import { Failure, useAction } from './action';
 import { Composer } from './composer';
-import { Follower } from './follow';
+import { Draft } from './draft';
+import { Follower, type Place } from './follow';
 import { Icon } from './icon';
-import { Items } from './items';
+import { Log, ToEnd, type Source } from './log';
+import { more } from './more';
 import { Queue, Unsent, useLetters } from './queue';
 import { cardsOf, Requests } from './requests';
 import { ConnectionBanner, Empty, Ended, OpenTerminal } from './states';
 import { useSurface } from './surface';
 import './ui.css';
+
+/** The place is stored this long after scrolling stops. */
+const REST = 200;
+
+/** What a view showed when its conversation was taken up, for the chat of the session that has it now. */
+export const carried = new Map<string, { join(live: Source): Source; place: Place | undefined }>();
+/** Each dialog opens the terminal once, so that the user can come back to the chat. */
+const openedDialogs = new Set<string>();
 
 export const hasChat = (session: Session, overview: Overview | undefined): boolean =>
   overview?.agents.find(({ id }) => id === session.agent)?.chat !== false;
@@ -29,7 +36,11 @@ export function Chat({ session }: { session: string }) {
 /** Subscribes before the overview has come, which saves a round trip. */
 function Subscribed({ id }: { id: string }) {
   const { client } = useSurface();
-  const handle = useMemo(() => client.timeline(id), [client, id]);
+  const [handle, place] = useMemo(() => {
+    const [live, before] = [client.timeline(id), carried.get(id)];
+    carried.delete(id);
+    return [before?.join(live) ?? live, before?.place] as const;
+  }, [client, id]);
   useLayoutEffect(() => () => handle.close(), [handle]);
   const letters = useLetters(id, undefined);
   const overview = client.overview.value;
@@ -61,68 +72,69 @@ function Subscribed({ id }: { id: string }) {
       </>
     );
   }
-  return <Conversation session={session} handle={handle} />;
+  return <Conversation session={session} handle={handle} place={place} />;
 }
 
-function Conversation({ session, handle }: { session: Session; handle: TimelineHandle }) {
-  const { client, drafts, Button } = useSurface();
-  const { id, requests, status } = session;
+function Conversation({ session, handle, place }: { session: Session; handle: Source; place: Place | undefined }) {
+  const surface = useSurface();
+  const { id, requests, status, can } = session;
   const timeline = handle.state.value;
   const letters = useLetters(id, timeline);
   const cards = cardsOf([session]);
+  const draft = Draft.of(surface, id);
+  const extras = more.use();
 
-  const draft = useSignal(useMemo(() => drafts.get(id), [drafts, id]));
-  useSignalEffect(() => drafts.set(id, draft.value));
-  const takeBack = (text: string) => (draft.value = [draft.peek(), text].filter(Boolean).join('\n\n'));
-
-  const scroller = useRef<HTMLDivElement>(null);
-  const follower = useMemo(() => new Follower(), []);
-  useLayoutEffect(() => (scroller.current ? follower.attach(scroller.current) : undefined), [follower]);
-  useLayoutEffect(() => follower.settle());
+  const follower = useMemo(() => {
+    let timer: ReturnType<typeof setTimeout>;
+    // A request that waits matters more than where the user left off.
+    const made = new Follower(place ?? (requests.length ? undefined : draft.read().place), () => {
+      clearTimeout(timer);
+      timer = setTimeout(() => draft.save({ place: made.place }), REST);
+    });
+    return made;
+  }, [draft]);
+  const dock = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
-    const card = scroller.current?.querySelector<HTMLElement>('.card:not(.closed)');
+    const card = dock.current?.parentElement?.querySelector<HTMLElement>('.card:not(.closed)');
     if (card) follower.showStart(card);
     // The last card was answered here, and what comes of that is the next thing to read.
     else if (cards.length) follower.toEnd();
   }, [follower, requests[0]?.id, !timeline]);
 
+  const online = surface.client.link.value.state === 'online';
+  const dialog = online && can.terminal && requests.find(({ kind }) => kind === 'dialog')?.id;
+  useEffect(() => {
+    if (!dialog || openedDialogs.has(id + dialog)) return;
+    openedDialogs.add(id + dialog);
+    // The rest of a sentence must not land in the dialog.
+    if (!draft.text.peek()) surface.openTerminal(id);
+  }, [dialog]);
+
   const blank = timeline && !timeline.items.length && !timeline.queue.length && !letters.length && !cards.length;
-  const online = client.link.value.state === 'online';
   return (
     <>
-      <div class="scroller" ref={scroller} role="log" aria-label="Conversation" tabIndex={0}>
-        <div class="timeline">
-          {timeline?.older && <Older handle={handle} wanted={online && follower.nearTop.value} />}
-          {!timeline && !cards.length && <Empty icon="spinner" title="Loading the conversation…" />}
-          {blank && status !== 'working' && <Blank session={session} />}
-          {timeline && <Items session={id} items={timeline.items} waiting={requests.map(({ item }) => item)} />}
-          {status === 'working' && online && (
-            <p class="note working">
-              <Icon name="spinner" />
-              <span>Working…</span>
-            </p>
-          )}
-          <Requests cards={cards} />
-          {timeline && <Queue session={id} timeline={timeline} />}
-          {letters.map((letter) => (
-            <Unsent key={letter.args.id} letter={letter} onEdit={takeBack} />
-          ))}
-        </div>
-      </div>
-      <div class="dock">
-        {!follower.following.value && (
-          <div class="to-end">
-            <Button
-              kind={requests.length ? 'primary' : 'secondary'}
-              label={requests.length ? 'Go to the request' : 'Go to the latest'}
-              onClick={() => follower.toEnd()}
-            >
-              <Icon name="down" />
-            </Button>
-          </div>
+      <Log topic={id} source={handle} follower={follower} waiting={requests.map(({ item }) => item)}>
+        {!timeline && !cards.length && <Empty icon="spinner" title="Loading the conversation…" />}
+        {blank && status !== 'working' && <Blank session={session} />}
+        {status === 'working' && online && (
+          <p class="note working">
+            <Icon name="spinner" />
+            <span>Working…</span>
+          </p>
         )}
-        {isLive(session) ? (
-          <Composer session={session} draft={draft} onSent={() => follower.toEnd()} />
+        <Requests cards={cards} />
+        {timeline && extras && <extras.Halted session={session} timeline={timeline} />}
+        {timeline && <Queue session={session} timeline={timeline} />}
+        {letters.map((letter) => (
+          <Unsent key={letter.args.id} letter={letter} draft={draft} />
+        ))}
+      </Log>
+      <div class="dock" ref={dock}>
+        <ToEnd follower={follower} request={requests.length > 0} />
+        {can.outside || (isLive(session) && !can.prompt) ? (
+          extras && <extras.Elsewhere session={session} follower={follower} />
+        ) : isLive(session) ? (
+          <Composer session={session} timeline={timeline} draft={draft} onSent={() => follower.toEnd()} />
         ) : (
           <Ended session={session} />
         )}
@@ -140,23 +152,5 @@ function Blank({ session }: { session: Session }) {
     <Empty icon="chat" title="No messages" text="The terminal has the last thing that the agent printed.">
       <OpenTerminal session={session.id} kind="secondary" />
     </Empty>
-  );
-}
-
-/** Stands above the oldest item, and fetches pages for as long as the view is near it. */
-function Older({ handle, wanted }: { handle: TimelineHandle; wanted: boolean }) {
-  const { Button } = useSurface();
-  const { run, busy, error } = useAction();
-  const load = () => run(() => handle.loadOlder());
-  useEffect(() => {
-    if (wanted) load();
-  }, [wanted, handle.state.value?.items[0]?.id]);
-  return (
-    <div class="older">
-      <Button kind="quiet" disabled={busy} onClick={load}>
-        {busy ? 'Loading…' : 'Show earlier messages'}
-      </Button>
-      <Failure error={error} />
-    </div>
   );
 }

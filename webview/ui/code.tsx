@@ -1,8 +1,11 @@
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useMemo, useState } from 'preact/hooks';
 import type { Diff } from '../../src/protocol/overview';
 import { reveal } from '../../src/protocol/text';
 import { Icon } from './icon';
+import { onDemand } from './on-demand';
 import { useSurface } from './surface';
+
+const highlighter = onDemand(() => import('./highlight'));
 
 /** Plain HTTP has no clipboard API, but the older command still works there. */
 async function copy(text: string): Promise<void> {
@@ -16,7 +19,7 @@ async function copy(text: string): Promise<void> {
   if (!copied) throw new Error('The browser refused.');
 }
 
-export function CodeBlock({ text, language }: { text: string; language?: string }) {
+export function Copy({ text, label }: { text: string; label: string }) {
   const { Button } = useSurface();
   const [outcome, setOutcome] = useState<string>();
   useEffect(() => {
@@ -30,17 +33,30 @@ export function CodeBlock({ text, language }: { text: string; language?: string 
       () => setOutcome('Select the text to copy it'),
     );
   return (
+    <>
+      <small role="status">{outcome}</small>
+      <Button kind="quiet" label={label} onClick={onClick}>
+        <Icon name="copy" />
+      </Button>
+    </>
+  );
+}
+
+export function CodeBlock({ text, language }: { text: string; language?: string }) {
+  return (
     <figure class="code">
       <figcaption>
         <span>{language}</span>
-        <small role="status">{outcome}</small>
-        <Button kind="quiet" label="Copy code" onClick={onClick}>
-          <Icon name="copy" />
-        </Button>
+        <Copy text={text} label="Copy code" />
       </figcaption>
-      <pre tabIndex={0}>{text}</pre>
+      <pre tabIndex={0}>{language ? <Highlighted text={text} language={language} /> : text}</pre>
     </figure>
   );
+}
+
+function Highlighted({ text, language }: { text: string; language: string }) {
+  const highlight = highlighter.use()?.highlight;
+  return useMemo(() => <>{highlight?.(text, language) ?? text}</>, [highlight, text, language]);
 }
 
 const linesOf = ({ patch }: Diff) => patch.replace(/\r?\n$/, '').split(/\r?\n/);

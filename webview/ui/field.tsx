@@ -1,9 +1,9 @@
-import type { Ref } from 'preact';
+import type { ComponentChildren, Ref } from 'preact';
 import { useContext } from 'preact/hooks';
 import { SurfaceContext } from './surface';
 
 /** Safari ends a composition before the Enter that commits it, and then gives that key the code 229. */
-const isEnter = (event: KeyboardEvent): boolean => event.key === 'Enter' && !event.isComposing && event.keyCode !== 229;
+export const isComposing = (event: KeyboardEvent): boolean => event.isComposing || event.keyCode === 229;
 
 const VERBATIM = { autocapitalize: 'off', autoCorrect: 'off', spellcheck: false, enterkeyhint: 'go' } as const;
 
@@ -16,13 +16,16 @@ interface FieldProps {
   inputRef?: Ref<HTMLTextAreaElement>;
   onInput(value: string): void;
   onSubmit(): void;
+  /** A control inside the box. */
+  children?: ComponentChildren;
 }
 
 /** A text box that grows with its text, by way of a hidden copy that CSS lays out beneath it. */
-export function Field({ label, placeholder = label, value, verbatim, inputRef, onInput, onSubmit }: FieldProps) {
+export function Field({ label, placeholder = label, value, verbatim, inputRef, onInput, onSubmit, children }: FieldProps) {
   const enterSends = useContext(SurfaceContext)?.enterSends || verbatim;
   const onKeyDown = (event: KeyboardEvent) => {
-    if (!isEnter(event) || event.shiftKey || !(enterSends || event.ctrlKey || event.metaKey)) return;
+    if (event.key !== 'Enter' || isComposing(event)) return;
+    if (event.shiftKey || !(enterSends || event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
     onSubmit();
   };
@@ -39,6 +42,7 @@ export function Field({ label, placeholder = label, value, verbatim, inputRef, o
         onInput={(event) => onInput(event.currentTarget.value)}
         onKeyDown={onKeyDown}
       />
+      {children}
     </div>
   );
 }

@@ -5,13 +5,31 @@ const SLACK = 24;
 /** Older items are fetched this many pixels before the top. */
 const LOOK_AHEAD = 600;
 
+/** The item at the top of the view, and how many pixels of it are above that. */
+export interface Place {
+  item: string;
+  offset: number;
+}
+
 /** Keeps a scroller at its end while the user is there, and otherwise keeps what they are reading still. */
 export class Follower {
   readonly following = signal(true);
   readonly nearTop = signal(false);
+  /** The item at the top of the view. */
+  readonly reading = signal<string | undefined>(undefined);
+  /** A place to return to as soon as its item is shown. */
+  readonly sought = signal<Place | undefined>(undefined);
   private scroller: HTMLElement | undefined;
   private anchor: { row: HTMLElement; top: number } | undefined;
   private lastTop = 0;
+
+  /** Without `place`, it starts at the end. */
+  constructor(
+    public place?: Place,
+    private readonly moved?: () => void,
+  ) {
+    this.sought.value = place;
+  }
 
   /** The scroller's only child holds the rows. Returns the way to let go of it. */
   attach(scroller: HTMLElement): () => void {
@@ -27,6 +45,7 @@ export class Follower {
   }
 
   toEnd(): void {
+    this.sought.value = undefined;
     this.following.value = true;
     this.lastTop = 0;
     this.settle();
@@ -36,32 +55,48 @@ export class Follower {
   showStart(row: HTMLElement): void {
     const { scroller } = this;
     if (!scroller || !this.following.peek() || scroller.scrollHeight - row.offsetTop <= scroller.clientHeight) return;
-    this.following.value = false;
-    this.anchor = undefined;
-    scroller.scrollTop = row.offsetTop - SLACK;
+    this.jump(scroller, row.offsetTop - SLACK);
     this.settle();
   }
 
   /** Call after anything that may have moved the rows. */
   settle(): void {
-    const { scroller, anchor } = this;
+    const { scroller } = this;
     // A hidden view may come back at a lower position, which the user did not choose.
     if (!scroller?.clientHeight) return void (this.lastTop = 0);
+    const rows = [...scroller.querySelectorAll<HTMLElement>(':scope > * > [data-id], .card')];
+    const sought = this.sought.peek();
+    const found = sought && rows.find(({ dataset }) => dataset.id === sought.item);
+    if (found) this.jump(scroller, found.offsetTop + sought.offset);
+
+    const { anchor, lastTop } = this;
     const end = scroller.scrollHeight - scroller.clientHeight;
-    const atEnd = () => end - scroller.scrollTop <= SLACK;
-    const movedUp = scroller.scrollTop < Math.min(this.lastTop, end) - 1;
+    const movedUp = scroller.scrollTop < Math.min(lastTop, end) - 1;
     if (movedUp) this.following.value = false;
     if (this.following.peek()) {
       if (scroller.scrollTop < end - 1) scroller.scrollTop = end;
     } else {
       const shift = anchor?.row.isConnected ? anchor.row.offsetTop - anchor.top : 0;
-      if (shift) scroller.scrollTop += shift;
-      this.following.value = !movedUp && atEnd();
+      // Where rows went, the browser has pulled the view back to the new end.
+      if (shift) scroller.scrollTop = (lastTop > end ? lastTop : scroller.scrollTop) + shift;
+      this.following.value = !movedUp && end - scroller.scrollTop <= SLACK;
     }
     const top = (this.lastTop = scroller.scrollTop);
-    const rows = scroller.querySelectorAll<HTMLElement>(':scope > * > .item, .card');
-    const row = [...rows].find(({ offsetTop, offsetHeight }) => offsetTop + offsetHeight > top);
+    const row = rows.find(({ offsetTop, offsetHeight }) => offsetTop + offsetHeight > top);
+    const item = (this.reading.value = row?.dataset.id);
     this.anchor = row && { row, top: row.offsetTop };
     this.nearTop.value = top < LOOK_AHEAD;
+    if (this.sought.peek()) return;
+    const place = row && item && !this.following.peek() ? { item, offset: top - row.offsetTop } : undefined;
+    if (place?.item === this.place?.item && place?.offset === this.place?.offset) return;
+    this.place = place;
+    this.moved?.();
+  }
+
+  private jump(scroller: HTMLElement, top: number): void {
+    this.following.value = false;
+    this.sought.value = this.anchor = undefined;
+    this.lastTop = 0;
+    scroller.scrollTop = top;
   }
 }

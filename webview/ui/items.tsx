@@ -6,6 +6,7 @@ import { Failure, useAction } from './action';
 import { DiffStat, DiffView } from './code';
 import { Icon, type IconName } from './icon';
 import { Markdown } from './markdown';
+import { more } from './more';
 import { useSurface } from './surface';
 
 const DIFF_PREVIEW = 12;
@@ -19,40 +20,79 @@ const TOOL_STATES: Record<Tool['state'] | 'waiting', { icon: IconName; word?: st
   stopped: { icon: 'stop', word: 'Stopped' },
 };
 
-interface ItemsProps {
-  session: string;
-  items: Item[];
-  /** The tool items that wait for the user. */
-  waiting: (string | undefined)[];
-}
+/** A subagent's steps show this many at a time. */
+const STEPS = 50;
 
-/** A timeline's items, each subagent's folded under the call that started it. */
-export function Items({ session, items, waiting }: ItemsProps) {
+/** Each subagent's items by the call that started it, and all others under `undefined`. */
+export function familiesOf(items: Item[]): Map<string | undefined, Item[]> {
   const tools = new Set(items.flatMap(({ id, kind }) => (kind === 'tool' ? [id] : [])));
   const families = new Map<string | undefined, Item[]>();
   for (const item of items) {
     const parent = item.parent !== undefined && tools.has(item.parent) ? item.parent : undefined;
     if (!families.get(parent)?.push(item)) families.set(parent, [item]);
   }
-  const rows = (parent?: string): ComponentChildren[] | undefined =>
-    families
-      .get(parent)
-      ?.map((item) => (
-        <Row key={item.id} session={session} item={item} waiting={waiting.includes(item.id)} steps={rows(item.id)} />
-      ));
-  return <>{rows()}</>;
+  return families;
+}
+
+interface ItemsProps {
+  items: Item[];
+  families: ReturnType<typeof familiesOf>;
+  /** The session or past conversation from which the rest of an item is read. */
+  topicOf(item: Item): string;
+  waiting: (string | undefined)[];
+}
+
+export function Items({ items, ...shared }: ItemsProps) {
+  const { families, topicOf, waiting } = shared;
+  const row = (item: Item) => {
+    const children = families.get(item.id);
+    const steps = children && { items: children, ...shared };
+    return <Row key={item.id} session={topicOf(item)} item={item} waiting={waiting.includes(item.id)} steps={steps} />;
+  };
+  return <>{items.map(row)}</>;
+}
+
+function Steps({ items, ...shared }: ItemsProps) {
+  const { Button } = useSurface();
+  const [start, setStart] = useState(0);
+  const turn = (to: number, label: string) => (
+    <Button kind="quiet" onClick={() => setStart(to)}>
+      {label}
+    </Button>
+  );
+  return (
+    <div class="steps">
+      {start > 0 && turn(start - STEPS, 'Earlier steps')}
+      <Items items={items.slice(start, start + STEPS)} {...shared} />
+      {start + STEPS < items.length && turn(start + STEPS, 'Later steps')}
+    </div>
+  );
 }
 
 interface RowProps {
   session: string;
   item: Item;
   waiting: boolean;
-  steps?: ComponentChildren[];
+  steps?: ItemsProps;
 }
 
 /** While an answer streams, only its own row renders again. */
 function Row({ session, item, waiting, steps }: RowProps) {
-  return useMemo(() => <Entry {...{ session, item, waiting, steps }} />, [session, item, waiting, steps]);
+  return useMemo(
+    () => (
+      <div class="entry" data-id={item.id}>
+        {item.kind === 'user' && item.images && <Images session={session} item={item} />}
+        <Entry {...{ session, item, waiting, steps }} />
+        {item.kind === 'tool' && item.images && <Images session={session} item={item} />}
+      </div>
+    ),
+    [session, item, waiting, steps],
+  );
+}
+
+function Images(props: Pick<RowProps, 'session' | 'item'>) {
+  const extras = more.use();
+  return <div class={`images of-${props.item.kind}`}>{extras && <extras.Pictures {...props} />}</div>;
 }
 
 function Entry({ session, item: given, waiting, steps }: RowProps) {
@@ -130,9 +170,9 @@ interface BubbleProps {
 export function Bubble({ text, caption, pending, children }: BubbleProps) {
   return (
     <div class={pending ? 'item pending' : 'item user'}>
-      <p class="bubble plain" dir="auto">
+      {text && (<p class="bubble plain" dir="auto">
         {text}
-      </p>
+      </p>)}
       <div class="bubble-foot">
         {caption && <small>{caption}</small>}
         {children}
@@ -145,13 +185,13 @@ function ToolCall({ item, waiting, steps, children }: Omit<RowProps, 'session'> 
   const { name, state, input, output, diff }: Tool = item.tool ?? { name: '', state: 'done' };
   const shown = waiting ? 'waiting' : state;
   const { icon, word } = TOOL_STATES[shown] ?? TOOL_STATES.done;
-  const aside = word ?? (diff ? <DiffStat diff={diff} /> : steps && `${steps.length} step${steps[1] ? 's' : ''}`);
+  const aside = word ?? (diff ? <DiffStat diff={diff} /> : steps && `${steps.items.length} step${steps.items[1] ? 's' : ''}`);
   // A summary may begin with the tool's name, which the row already has.
   const summary = `${item.text} `.startsWith(`${name} `) ? item.text.slice(name.length) : item.text;
   return (
     <Fold class={`tool ${shown}`} open={diff && state === 'done'} {...{ icon, name, summary, aside }}>
       {diff ? <DiffView diff={diff} preview={DIFF_PREVIEW} /> : <pre class="block">{reveal(input ?? item.text)}</pre>}
-      {steps && <div class="steps">{steps}</div>}
+      {steps && <Steps {...steps} />}
       {output && !(diff && state === 'done') && (
         <pre class="block output" tabIndex={0}>
           {output}

@@ -1,8 +1,11 @@
 import type { Letter } from '../../src/client/outbox';
+import type { Session } from '../../src/protocol/overview';
 import type { Prompt, Timeline } from '../../src/protocol/timeline';
 import { Failure, useAction } from './action';
+import type { Draft } from './draft';
 import { Bubble } from './items';
 import { useSurface } from './surface';
+import { clockTime } from './time';
 
 type PromptLetter = Extract<Letter, { command: 'prompt' }>;
 
@@ -12,6 +15,11 @@ const CAPTIONS: Record<Prompt['state'], string> = {
   unconfirmed: 'The agent may not have got this',
 };
 
+function captionOf({ state, at, files = [] }: Prompt): string {
+  const when = at && state === 'queued' ? `Sends at ${clockTime(at)}` : CAPTIONS[state];
+  return [...files.map(({ name }) => name), when].join(' · ');
+}
+
 /** The session's prompts that are still in this client's outbox, less those that the host's queue shows already. */
 export function useLetters(session: string, timeline: Timeline | undefined): PromptLetter[] {
   return useSurface()
@@ -20,18 +28,25 @@ export function useLetters(session: string, timeline: Timeline | undefined): Pro
 }
 
 /** Prompts that wait in the host. */
-export function Queue({ session, timeline: { queue, paused } }: { session: string; timeline: Timeline }) {
+export function Queue({ session: { id: session, turn, can }, timeline: { queue, paused } }: { session: Session; timeline: Timeline }) {
   const { client, Button } = useSurface();
   const { run, busy, error } = useAction();
   const disabled = busy || client.link.value.state !== 'online';
   const cancel = ({ id }: Prompt) => client.call('cancelPrompt', { session, prompt: id });
   // The copy is in the outbox before the host hears of either, so the text is never in neither place.
   const sendAgain = (prompt: Prompt) =>
-    Promise.all([cancel(prompt), client.post('prompt', { session, text: prompt.text })]);
+    Promise.all([cancel(prompt), client.post('prompt', { session, text: prompt.text, files: prompt.files?.map(({ id }) => id) })]);
+  const sendNow = ({ id }: Prompt) => client.call('sendNow', { session, prompt: id });
+  const mayHurry = ({ state, at }: Prompt) => state === 'queued' && can.prompt && (!!at || (!!turn && can.steer));
   return (
     <>
       {queue.map((prompt) => (
-        <Bubble key={prompt.id} pending text={prompt.text} caption={CAPTIONS[prompt.state]}>
+        <Bubble key={prompt.id} pending text={prompt.text} caption={captionOf(prompt)}>
+          {mayHurry(prompt) && (
+            <Button kind="quiet" disabled={disabled} onClick={() => run(() => sendNow(prompt))}>
+              Send now
+            </Button>
+          )}
           {prompt.state === 'unconfirmed' && (
             <Button kind="quiet" disabled={disabled} onClick={() => run(() => sendAgain(prompt))}>
               Send again
@@ -57,19 +72,19 @@ export function Queue({ session, timeline: { queue, paused } }: { session: strin
   );
 }
 
-/** A prompt that the host does not have. `onEdit` takes its text back, where there is a composer for it. */
-export function Unsent({ letter: { args, error }, onEdit }: { letter: PromptLetter; onEdit?(text: string): void }) {
+/** A prompt that the host does not have. It can go back to `draft`, where there is a composer for it. */
+export function Unsent({ letter: { args, error }, draft }: { letter: PromptLetter; draft?: Draft }) {
   const { client, Button } = useSurface();
   const discard = () => client.outbox.discard(args.id);
   const waiting = client.link.value.state === 'online' ? CAPTIONS.sending : 'Waiting for the connection';
   return (
     <Bubble pending text={args.text} caption={error ? undefined : waiting}>
       <Failure error={error && `Not sent. ${error}`} />
-      {error && onEdit && (
+      {error && draft && (
         <Button
           kind="quiet"
           onClick={() => {
-            onEdit(args.text);
+            draft.restore(args.text, args.files);
             discard();
           }}
         >

@@ -57,21 +57,49 @@ export function Ended({ session }: { session: Session }) {
   const { run, busy, error } = useAction();
   const resume = () => run(() => client.call('restart', { session: session.id, launch: session.launch }));
   return (
-    <div class="ended">
-      <div role="status">
-        <b class={session.status}>{session.status === 'failed' ? 'This session failed' : 'This session has ended'}</b>
-        <p>{session.reason ?? 'Resume it to carry on where it stopped.'}</p>
-        <Failure error={error} />
-      </div>
+    <Instead
+      title={session.status === 'failed' ? 'This session failed' : 'This session has ended'}
+      text={session.reason ?? 'Resume it to carry on where it stopped.'}
+      tone={session.status}
+      error={error}
+    >
       <Button kind="primary" disabled={busy || client.link.value.state !== 'online'} onClick={resume}>
         Resume
       </Button>
+    </Instead>
+  );
+}
+
+interface InsteadProps {
+  title: string;
+  text: string;
+  tone?: string;
+  error: string | undefined;
+  children: ComponentChildren;
+}
+
+/** Says why there is no input, beside the way to get one. */
+export function Instead({ title, text, tone, error, children }: InsteadProps) {
+  return (
+    <div class="ended">
+      <div role="status">
+        <b class={tone}>{title}</b>
+        <p>{text}</p>
+        <Failure error={error} />
+      </div>
+      {children}
     </div>
   );
 }
 
+/** The permission or plan mode, for beside a session's title. */
+export function ModeBadge({ session: { mode } }: { session: Session }) {
+  return mode ? <span class="mode">{mode}</span> : null;
+}
+
 export function OpenTerminal({ session, kind = 'primary' }: { session: string } & Pick<ButtonProps, 'kind'>) {
-  const { Button, openTerminal } = useSurface();
+  const { client, Button, openTerminal } = useSurface();
+  if (client.overview.value?.sessions.find(({ id }) => id === session)?.can.terminal === false) return null;
   return (
     <Button kind={kind} onClick={() => openTerminal(session)}>
       Open terminal

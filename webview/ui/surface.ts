@@ -16,11 +16,15 @@ export interface ButtonProps {
 export interface Surface {
   client: Client;
   Button: ComponentType<ButtonProps>;
-  /** Where a session's unsent text outlives a reload. An empty text removes it. */
+  /** Where a session's draft outlives a reload. An empty text removes it. */
   drafts: { get(session: string): string; set(session: string, text: string): void };
   /** Otherwise Enter starts a new line, and Ctrl+Enter or the button sends. */
   enterSends: boolean;
   openTerminal(session: string): void;
+  /** Shows another session's chat. */
+  openChat(session: string): void;
+  /** The IndexedDB database in which attachments wait until they are uploaded. */
+  database?: string;
   /** Given where a missing host can be started. */
   startHost?: () => void;
 }
