@@ -38,7 +38,7 @@ export class Page {
     const file = (type: string) =>
       webview.asWebviewUri(vscode.Uri.joinPath(folder, `${options.name}.${type}`)).toString();
     const [nonce, styleNonce] = [randomId(16), randomId(16)];
-    const policy = `default-src 'none'; script-src 'nonce-${nonce}'; style-src ${webview.cspSource} 'nonce-${styleNonce}'; base-uri 'none'; form-action 'none'`;
+    const policy = `default-src 'none'; script-src 'nonce-${nonce}'; style-src ${webview.cspSource} 'nonce-${styleNonce}'; img-src data:; base-uri 'none'; form-action 'none'`;
     webview.options = { enableScripts: true, localResourceRoots: [folder] };
     webview.html = `<!doctype html>
       <html lang="en">
@@ -80,6 +80,8 @@ export class Page {
         return vscode.env.clipboard.writeText(message.text);
       case 'open-terminal':
         return vscode.commands.executeCommand('baton.terminal', { session: this.options.setup().session });
+      case 'open-chat':
+        return vscode.commands.executeCommand('baton.open', { session: message.session });
       case 'start-host':
         return vscode.commands.executeCommand('baton.startHost');
     }

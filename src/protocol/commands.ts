@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import type { Build } from './build';
-import { MAX_COLS, MAX_NAME, MAX_PROMPT, MAX_ROWS, MAX_UPLOAD, UPLOAD_TOO_LARGE } from './limits';
+import { MAX_COLS, MAX_FILES, MAX_NAME, MAX_PROMPT, MAX_ROWS, MAX_UPLOAD, UPLOAD_TOO_LARGE } from './limits';
 import { ROUTE_NAMES, type PastConversation, type Route, type Setting } from './overview';
 import type { Item, Page } from './timeline';
 
@@ -66,7 +66,7 @@ export const COMMANDS = {
     text,
     at: v.optional(v.pipe(v.number(), v.safeInteger())),
     /** The ids of uploads. */
-    files: v.optional(v.pipe(v.array(id), v.maxLength(20, 'A message can have at most 20 files.'))),
+    files: v.optional(v.pipe(v.array(id), v.maxLength(MAX_FILES, `A message can have at most ${MAX_FILES} files.`))),
   }),
 
   // Targeted: each names its request, turn or launch, and does nothing once that is over.

@@ -1,6 +1,8 @@
 /** UTF-16 units in one prompt. */
 export const MAX_PROMPT = 200_000;
 export const MAX_QUEUED_PROMPTS = 100;
+/** Uploads with one prompt. */
+export const MAX_FILES = 20;
 export const MAX_NAME = 60;
 /** Bytes in one uploaded file. */
 export const MAX_UPLOAD = 25 * 1024 * 1024;

@@ -20,7 +20,7 @@ export type ToHost =
   /** A viewer that names a size offers it. It is used while no other viewer has sent a key. */
   | { t: 'attach'; stream: number; session: string; size?: Size }
   | { t: 'resize'; stream: number; size: Size }
-  /** A key with `size` makes that the terminal's size. */
+  /** A key with `size` makes that the terminal's size, and so does empty `data`. */
   | { t: 'input'; stream: number; data: string; size?: Size }
   /** The viewer has parsed this many more UTF-16 units of `screen` and `output`. */
   | { t: 'parsed'; stream: number; length: number }

@@ -20,6 +20,7 @@ export type ToExtension =
   | { t: 'store'; key: string; value?: string }
   | { t: 'copy'; text: string }
   | { t: 'open-terminal' }
+  | { t: 'open-chat'; session: string }
   | { t: 'start-host' };
 
 export type ToPage =

@@ -124,6 +124,7 @@ export class Screen {
     return {
       input: (data, size) => {
         if (!this.seats.has(seat)) return;
+        if (!data) return offer(size, size !== undefined);
         if (hasKey(data)) {
           offer(size, true);
           this.onKey?.();

@@ -1,5 +1,7 @@
 // A phone-sized Chromium, paired with a sandbox's host through a network that a test can cut.
 import { once } from 'node:events';
+import fs from 'node:fs';
+import path from 'node:path';
 import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 import { when } from '../../src/client/when';
@@ -39,9 +41,21 @@ async function startNetwork(port: number) {
   return network;
 }
 
+/** Composes `text` as an IME does, with the Enter that ends the composition. */
+export async function compose(page, text) {
+  const cdp = await page.context().newCDPSession(page);
+  for (let end = 1; end <= text.length; end++) {
+    await cdp.send('Input.imeSetComposition', { text: text.slice(0, end), selectionStart: end, selectionEnd: end });
+  }
+  await cdp.send('Input.dispatchKeyEvent', { type: 'rawKeyDown', key: 'Enter', windowsVirtualKeyCode: 13 });
+  await cdp.send('Input.insertText', { text });
+  // Safari's order: that Enter comes after the composition has ended.
+  await cdp.send('Input.dispatchKeyEvent', { type: 'rawKeyDown', key: 'Enter', windowsVirtualKeyCode: 229 });
+}
+
 /** Gives a test file a running host, the desk's client, and a browser. */
 export function usePhoneRig() {
-  const rig = { box: undefined, desk: undefined, browser: undefined, start, session, newPhone, pairedPhone };
+  const rig = { box: undefined, desk: undefined, browser: undefined, start, demoWith, session, newPhone, pairedPhone };
 
   beforeAll(async () => {
     [rig.box, rig.browser] = await Promise.all([makeSandbox(), launchBrowser()]);
@@ -64,6 +78,17 @@ export function usePhoneRig() {
     const { id } = await rig.desk.post('start', { agent, cwd: rig.box.project, ...options });
     onTestFinished(async () => session(id) && (await rig.desk.call('remove', { session: id })));
     await expect.poll(() => session(id)?.status).toBe('idle');
+    return id;
+  }
+
+  /** A demo session whose stored conversation is `items`. */
+  async function demoWith(items) {
+    const id = await start('demo');
+    const { launch } = session(id);
+    await rig.desk.call('stop', { session: id, launch });
+    const records = items.map((item, n) => `${JSON.stringify({ id: `m${n}`, turn: 't', ...item })}\n`);
+    fs.writeFileSync(path.join(rig.box.paths.sessions, id, 'demo.jsonl'), records.join(''));
+    await rig.desk.call('restart', { session: id, launch });
     return id;
   }
 

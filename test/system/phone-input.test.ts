@@ -2,33 +2,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { MAX_PROMPT } from '../../src/protocol/limits';
-import { usePhoneRig } from '../rig/phone';
+import { compose, usePhoneRig } from '../rig/phone';
 
 const rig = usePhoneRig();
 const screenOf = (session) => rig.desk.call('screen', { session });
-
-/** A demo session whose stored conversation is `items`. */
-async function demoWith(items) {
-  const session = await rig.start('demo');
-  const { launch } = rig.session(session);
-  await rig.desk.call('stop', { session, launch });
-  const records = items.map((item, n) => `${JSON.stringify({ id: `m${n}`, turn: 't', ...item })}\n`);
-  fs.writeFileSync(path.join(rig.box.paths.sessions, session, 'demo.jsonl'), records.join(''));
-  await rig.desk.call('restart', { session, launch });
-  return session;
-}
-
-/** Composes `text` as an IME does, with the Enter that ends the composition. */
-async function compose(page, text) {
-  const cdp = await page.context().newCDPSession(page);
-  for (let end = 1; end <= text.length; end++) {
-    await cdp.send('Input.imeSetComposition', { text: text.slice(0, end), selectionStart: end, selectionEnd: end });
-  }
-  await cdp.send('Input.dispatchKeyEvent', { type: 'rawKeyDown', key: 'Enter', windowsVirtualKeyCode: 13 });
-  await cdp.send('Input.insertText', { text });
-  // Safari's order: that Enter comes after the composition has ended.
-  await cdp.send('Input.dispatchKeyEvent', { type: 'rawKeyDown', key: 'Enter', windowsVirtualKeyCode: 229 });
-}
 
 test('hostile Markdown, names and commands stay text', async () => {
   const name = '<img src=x onerror=alert(1)>';
@@ -98,10 +75,10 @@ test('the view follows output only while it is at the end', async () => {
   await expect.poll(fromEnd).toBeLessThan(2);
 });
 
-test('scrolling up reads a long conversation back to its start, and a clipped item opens whole', async () => {
+test('scrolling up reads a long conversation back to its start in a bounded page, and a clipped item opens whole', async () => {
   const texts = Array.from({ length: 500 }, (_, n) => `Message ${n}`);
   texts.push(`${'word '.repeat(40_000)}The very end`);
-  const id = await demoWith(texts.map((text) => ({ kind: 'assistant', text })));
+  const id = await rig.demoWith(texts.map((text) => ({ kind: 'assistant', text })));
   const { page, button, sees } = await rig.pairedPhone(id);
   await button('Show all').tap();
   await sees('The very end');
@@ -118,12 +95,17 @@ test('scrolling up reads a long conversation back to its start, and a clipped it
       .boundingBox();
     expect(Math.abs(box.y - y)).toBeLessThan(2);
   }
-  expect((await rows.allTextContents()).slice(0, -1)).toEqual(texts.slice(0, -1));
+  expect(await rows.allTextContents()).toEqual(texts.slice(0, 240));
+  await rows.nth(200).evaluate((row) => row.scrollIntoView());
+  await expect.poll(() => rows.allTextContents()).toEqual(texts.slice(120, 360));
+  await button('Go to the latest').tap();
+  await sees('word word');
+  expect(await rows.count()).toBe(240);
 });
 
 test('children fold under their parent, and an unknown kind is skipped', async () => {
   const call = (name) => ({ kind: 'tool', text: `${name} it`, tool: { name, state: 'done' } });
-  const id = await demoWith([
+  const id = await rig.demoWith([
     call('Delegate'),
     { ...call('Search'), parent: 'm0' },
     { kind: 'assistant', text: 'The child speaks', parent: 'm0' },

@@ -26,6 +26,7 @@ function surfaceWith(stored: Record<string, string>): Surface {
     drafts: { get: () => stored[DRAFT] ?? '', set: (_, text) => keep(DRAFT, (stored[DRAFT] = text) || undefined) },
     enterSends: true,
     openTerminal: () => tell({ t: 'open-terminal' }),
+    openChat: (session) => tell({ t: 'open-chat', session }),
     startHost: () => tell({ t: 'start-host' }),
   };
 }

@@ -10,7 +10,7 @@ import { Button } from './controls';
 import { stage } from './entry';
 import { Home } from './home';
 import { lazy } from './lazy';
-import { storageOf, type Machine } from './machines';
+import { databaseOf, storageOf, type Machine } from './machines';
 import { Pairing } from './pairing';
 import { push, replace, route } from './route';
 import { SessionScreen, tabOf } from './session';
@@ -78,6 +78,8 @@ function surfaceOf(machine: Machine, client: Client): Surface {
     Button,
     enterSends: matchMedia('(hover: hover) and (pointer: fine)').matches,
     openTerminal: (session) => (route.peek().session ? replace : push)({ session, tab: 'terminal' }),
+    openChat: (session) => replace({ session }),
+    database: databaseOf(machine),
     drafts: {
       get: (session) => storage.get<string>(`draft/${session}`) ?? '',
       set(session, text) {

@@ -27,6 +27,9 @@ const LETTER = 'letter/';
 
 const prefixOf = (hostKey: string) => `${ROOT}${hostKey}/`;
 
+/** Where attachments wait, which are too large for `localStorage`. */
+export const databaseOf = ({ hostKey }: Pick<Machine, 'hostKey'>): string => prefixOf(hostKey);
+
 function keysUnder(prefix: string): string[] {
   try {
     return Object.keys(localStorage).filter((key) => key.startsWith(prefix));
@@ -96,5 +99,6 @@ export function saveMachine(machine: Machine): void {
 /** Removes the machine's key, its unsent letters and all else in its storage. */
 export function forgetMachine({ hostKey }: Pick<Machine, 'hostKey'>): void {
   for (const key of keysUnder(prefixOf(hostKey))) localStorage.removeItem(key);
+  indexedDB.deleteDatabase(databaseOf({ hostKey }));
   list.value = load();
 }

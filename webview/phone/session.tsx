@@ -2,6 +2,7 @@ import { useEffect, useRef } from 'preact/hooks';
 import type { Overview, Session, Status } from '../../src/protocol/overview';
 import { Chat, hasChat } from '../ui/chat';
 import { Icon } from '../ui/icon';
+import { ModeBadge } from '../ui/states';
 import { useSurface } from '../ui/surface';
 import { Button } from './controls';
 import { needsYou } from './home';
@@ -60,7 +61,7 @@ export function SessionScreen({ id }: { id: string }) {
             <div class="bar-title">
               <div class="bar-name">
                 <h1 class="line">{session.name}</h1>
-                {session.mode && <span class="line mode">{session.mode}</span>}
+                <ModeBadge session={session} />
               </div>
               <small class="line">
                 {live && <Dot session={session} />}

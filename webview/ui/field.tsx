@@ -21,7 +21,16 @@ interface FieldProps {
 }
 
 /** A text box that grows with its text, by way of a hidden copy that CSS lays out beneath it. */
-export function Field({ label, placeholder = label, value, verbatim, inputRef, onInput, onSubmit, children }: FieldProps) {
+export function Field({
+  label,
+  placeholder = label,
+  value,
+  verbatim,
+  inputRef,
+  onInput,
+  onSubmit,
+  children,
+}: FieldProps) {
   const enterSends = useContext(SurfaceContext)?.enterSends || verbatim;
   const onKeyDown = (event: KeyboardEvent) => {
     if (event.key !== 'Enter' || isComposing(event)) return;

@@ -1,10 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { parse } from 'sugar-high/core';
 import { lang, languages } from 'sugar-high/lang';
-import { adopt } from './adopt';
-import styles from './highlight.css' with { type: 'text' };
-
-adopt(styles);
+import './highlight.css';
 
 /** Longer code stays plain, which keeps streaming smooth and the page small. */
 const LONGEST = 20_000;

@@ -170,9 +170,11 @@ interface BubbleProps {
 export function Bubble({ text, caption, pending, children }: BubbleProps) {
   return (
     <div class={pending ? 'item pending' : 'item user'}>
-      {text && (<p class="bubble plain" dir="auto">
-        {text}
-      </p>)}
+      {text && (
+        <p class="bubble plain" dir="auto">
+          {text}
+        </p>
+      )}
       <div class="bubble-foot">
         {caption && <small>{caption}</small>}
         {children}
@@ -185,7 +187,8 @@ function ToolCall({ item, waiting, steps, children }: Omit<RowProps, 'session'> 
   const { name, state, input, output, diff }: Tool = item.tool ?? { name: '', state: 'done' };
   const shown = waiting ? 'waiting' : state;
   const { icon, word } = TOOL_STATES[shown] ?? TOOL_STATES.done;
-  const aside = word ?? (diff ? <DiffStat diff={diff} /> : steps && `${steps.items.length} step${steps.items[1] ? 's' : ''}`);
+  const aside =
+    word ?? (diff ? <DiffStat diff={diff} /> : steps && `${steps.items.length} step${steps.items[1] ? 's' : ''}`);
   // A summary may begin with the tool's name, which the row already has.
   const summary = `${item.text} `.startsWith(`${name} `) ? item.text.slice(name.length) : item.text;
   return (

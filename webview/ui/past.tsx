@@ -77,8 +77,9 @@ export function TakeUp({ topic, conversation, running, follower, onContinued }: 
     // The items must outlast this view, which may go before the next one comes.
     const bridge = held();
     setTimeout(() => {
-carried.delete(id);
-bridge.close();}, HANDOVER);
+      carried.delete(id);
+      bridge.close();
+    }, HANDOVER);
     onContinued(id);
   };
   return (

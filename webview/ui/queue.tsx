@@ -28,14 +28,23 @@ export function useLetters(session: string, timeline: Timeline | undefined): Pro
 }
 
 /** Prompts that wait in the host. */
-export function Queue({ session: { id: session, turn, can }, timeline: { queue, paused } }: { session: Session; timeline: Timeline }) {
+export function Queue({
+  session: { id: session, turn, can },
+  timeline: { queue, paused },
+}: {
+  session: Session;
+  timeline: Timeline;
+}) {
   const { client, Button } = useSurface();
   const { run, busy, error } = useAction();
   const disabled = busy || client.link.value.state !== 'online';
   const cancel = ({ id }: Prompt) => client.call('cancelPrompt', { session, prompt: id });
   // The copy is in the outbox before the host hears of either, so the text is never in neither place.
   const sendAgain = (prompt: Prompt) =>
-    Promise.all([cancel(prompt), client.post('prompt', { session, text: prompt.text, files: prompt.files?.map(({ id }) => id) })]);
+    Promise.all([
+      cancel(prompt),
+      client.post('prompt', { session, text: prompt.text, files: prompt.files?.map(({ id }) => id) }),
+    ]);
   const sendNow = ({ id }: Prompt) => client.call('sendNow', { session, prompt: id });
   const mayHurry = ({ state, at }: Prompt) => state === 'queued' && can.prompt && (!!at || (!!turn && can.steer));
   return (

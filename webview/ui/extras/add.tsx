@@ -11,7 +11,7 @@ const HOUR = 3_600_000;
 
 export function AddMenu({ session, draft, panel, run }: Composing) {
   const { enterSends } = useSurface();
-  const pick = (options: Partial<HTMLInputElement>) => () => {
+  const pick = (options: { accept?: string; capture?: string; multiple?: boolean }) => () => {
     const input = Object.assign(document.createElement('input'), { type: 'file', hidden: true, ...options });
     // Safari loses the choice of an input that is not in the page.
     document.body.append(input);
@@ -61,7 +61,11 @@ export function Later({ timeline, send, run }: Composing) {
   const resets = (timeline?.usage.limits ?? []).flatMap(({ label, resetsAt }) =>
     resetsAt && resetsAt > now ? [{ label: `At reset: ${label}`, at: resetsAt }] : [],
   );
-  const presets = [{ label: 'In an hour', at: now + HOUR }, { label: 'Tomorrow', at: morning.setHours(9, 0, 0, 0) }, ...resets];
+  const presets = [
+    { label: 'In an hour', at: now + HOUR },
+    { label: 'Tomorrow', at: morning.setHours(9, 0, 0, 0) },
+    ...resets,
+  ];
   const schedule = () => {
     const at = new Date(chosen).getTime();
     if (at > Date.now()) send(at);
@@ -75,7 +79,12 @@ export function Later({ timeline, send, run }: Composing) {
         </Tap>
       ))}
       <div class="entry-line">
-        <input type="datetime-local" aria-label="Time" value={chosen} onInput={({ currentTarget }) => setChosen(currentTarget.value)} />
+        <input
+          type="datetime-local"
+          aria-label="Time"
+          value={chosen}
+          onInput={({ currentTarget }) => setChosen(currentTarget.value)}
+        />
         <Button kind="primary" onClick={schedule}>
           Schedule
         </Button>

@@ -68,7 +68,9 @@ function Choice({ setting: { label, value, choices, open }, disabled, onChoose }
           disabled={disabled}
           onChange={({ currentTarget }) => choose(currentTarget.value)}
         >
-          {!choices.some((choice) => choice.value === value) && <option value={value ?? ''}>{value ?? 'Default'}</option>}
+          {!choices.some((choice) => choice.value === value) && (
+            <option value={value ?? ''}>{value ?? 'Default'}</option>
+          )}
           {choices.map((choice) => (
             <option value={choice.value}>{choice.label}</option>
           ))}
@@ -77,7 +79,13 @@ function Choice({ setting: { label, value, choices, open }, disabled, onChoose }
       </label>
       {other !== undefined && (
         <div class="entry-line">
-          <Field verbatim label={`Other ${label.toLowerCase()}`} value={other} onInput={setOther} onSubmit={() => choose(other.trim())} />
+          <Field
+            verbatim
+            label={`Other ${label.toLowerCase()}`}
+            value={other}
+            onInput={setOther}
+            onSubmit={() => choose(other.trim())}
+          />
           <Button disabled={!other.trim()} onClick={() => choose(other.trim())}>
             Set
           </Button>

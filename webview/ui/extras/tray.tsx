@@ -27,7 +27,8 @@ export function Tray({ draft, input, run }: Composing) {
       chat?.classList.toggle('dropping', event.type !== 'dragleave');
     };
     // An office program copies a picture of the text along with the text.
-    const paste = (event: ClipboardEvent) => event.clipboardData?.types.includes('text/rtf') || take(event, event.clipboardData);
+    const paste = (event: ClipboardEvent) =>
+      event.clipboardData?.types.includes('text/rtf') || take(event, event.clipboardData);
     input.current?.addEventListener('paste', paste, { signal });
     chat?.addEventListener('drop', (event) => take(event, event.dataTransfer), { signal });
     for (const type of ['dragenter', 'dragover', 'dragleave'] as const) chat?.addEventListener(type, hover, { signal });
