@@ -107,7 +107,7 @@ export function usePhoneRig() {
       expect(faults).toEqual([]);
     });
     const button = (name: string | RegExp) => page.getByRole('button', { name, exact: true });
-    const message = page.getByRole('textbox', { name: 'Message' });
+    const message = page.getByRole('textbox', { name: 'Message', exact: true });
     return {
       page,
       network,

@@ -1,16 +1,11 @@
-import { useLayoutEffect, useMemo } from 'preact/hooks';
-import { Items } from '../ui/items';
+import { PastChat } from '../ui/past';
 import { Empty } from '../ui/states';
-import { useSurface } from '../ui/surface';
 import { useRead } from './read';
-import { route } from './route';
+import { replace, route } from './route';
 import { folderName } from './row';
 import { Bar, Unanswered } from './view';
 
 export function Past({ id }: { id: string }) {
-  const { client } = useSurface();
-  const handle = useMemo(() => client.timeline(id), [client, id]);
-  useLayoutEffect(() => () => handle.close(), [handle]);
   const read = useRead('history', { id });
   const past = read.value?.conversations[0];
   return (
@@ -21,13 +16,7 @@ export function Past({ id }: { id: string }) {
         parent={{ ...route.value, past: undefined }}
       />
       {past ? (
-        <div class="chat">
-          <div class="scroller">
-            <div class="timeline">
-              <Items session={id} items={handle.state.value?.items ?? []} waiting={[]} />
-            </div>
-          </div>
-        </div>
+        <PastChat conversation={past} onContinued={(session) => replace({ session })} />
       ) : read.value ? (
         <Empty
           icon="trash"
