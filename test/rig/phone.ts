@@ -54,11 +54,11 @@ export async function compose(page, text) {
 }
 
 /** Gives a test file a running host, the desk's client, and a browser. */
-export function usePhoneRig() {
+export function usePhoneRig(sandbox = {}) {
   const rig = { box: undefined, desk: undefined, browser: undefined, start, demoWith, session, newPhone, pairedPhone };
 
   beforeAll(async () => {
-    [rig.box, rig.browser] = await Promise.all([makeSandbox(), launchBrowser()]);
+    [rig.box, rig.browser] = await Promise.all([makeSandbox(sandbox), launchBrowser()]);
     await rig.box.baton('start');
     rig.desk = rig.box.connect();
     await when(() => rig.desk.overview.value);

@@ -109,6 +109,16 @@ test('files and commands are completed, and a quick reply sends', async () => {
   await page.getByText('You said: Go on').waitFor();
 });
 
+test('the composer and its suggestions stay above the keyboard', async () => {
+  const { page, message } = await rig.pairedPhone(await rig.start('claude'));
+  await page.setViewportSize({ width: 375, height: 380 });
+  await message.fill('/');
+  const list = await page.getByRole('listbox').boundingBox();
+  const { y, height } = await message.boundingBox();
+  expect(list.y).toBeGreaterThan(0);
+  expect(y + height).toBeLessThan(380);
+});
+
 test('dictation adds to the draft, and says when the microphone is refused', async () => {
   const { page, button, message, sees } = await rig.pairedPhone(await rig.start('demo'));
   // Real recognition needs the browser vendor's servers.

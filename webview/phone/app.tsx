@@ -10,7 +10,7 @@ import { Button } from './controls';
 import { stage } from './entry';
 import { Home } from './home';
 import { lazy } from './lazy';
-import { databaseOf, storageOf, type Machine } from './machines';
+import { databaseOf, findMachine, storageOf, type Machine } from './machines';
 import { Pairing } from './pairing';
 import { push, replace, route } from './route';
 import { SessionScreen, tabOf } from './session';
@@ -84,7 +84,8 @@ function surfaceOf(machine: Machine, client: Client): Surface {
       get: (session) => storage.get<string>(`draft/${session}`) ?? '',
       set(session, text) {
         try {
-          if (text) storage.set(`draft/${session}`, text);
+          // An upload can end after its machine was forgotten.
+          if (text && findMachine(machine.hostKey)) storage.set(`draft/${session}`, text);
           else storage.remove(`draft/${session}`);
         } catch {
           // The text is still in the composer, and sending it reports the full storage.

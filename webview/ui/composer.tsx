@@ -47,6 +47,9 @@ export function Composer({ session, timeline, draft, onSent }: ComposerProps) {
     if (enterSends && document.hasFocus()) input.current?.focus();
   }, [enterSends]);
 
+  // What stood in the way of sending may be uploaded or removed by now.
+  useEffect(() => run(async () => {}), [draft.files.value]);
+
   const post = async (at?: number) => {
     const [text, attached] = [draft.text.peek(), draft.files.peek()];
     if (!text.trim() && !attached.length) return;

@@ -1,4 +1,4 @@
-import type { Session } from '../../../src/protocol/overview';
+import { isLive, type Session } from '../../../src/protocol/overview';
 import type { Timeline } from '../../../src/protocol/timeline';
 import { Failure, useAction } from '../action';
 import type { Follower } from '../follow';
@@ -16,7 +16,15 @@ export function Elsewhere({ session, follower }: { session: Session; follower: F
   const { run, busy, error } = useAction();
   const { id, launch, can, conversation } = session;
   if (can.outside && conversation) {
-    return <TakeUp running topic={id} conversation={conversation} follower={follower} onContinued={openChat} />;
+    return (
+      <TakeUp
+        running={isLive(session)}
+        topic={id}
+        conversation={conversation}
+        follower={follower}
+        onContinued={openChat}
+      />
+    );
   }
   const back = () => run(() => client.call('handOver', { session: id, launch, to: 'chat' }));
   return (
