@@ -95,3 +95,18 @@ test('a folder whose name OpenCode would decode into another is refused', async 
   await rig.client.call('run', { id: 'encoded', agent: 'opencode', cwd, args: [], env: rig.box.env }).catch(() => {});
   await expect.poll(() => rig.client.overview.value.sessions.at(-1)?.reason).toContain('"%20"');
 });
+
+test("the user's --prompt and --auto work, and so do a command and an undo from OpenCode's side", async () => {
+  const agent = await rig.start({ args: ['--auto', '--prompt', 'mock:bash echo unasked'] });
+  await agent.said('Tool finished: unasked');
+  const { api, session } = serverOf(rig.box, agent);
+  await api.post(`/session/${session}/command`, { command: 'init', arguments: 'briefly' });
+  await agent.until(() => agent.texts('user')[1] === '/init briefly');
+  await matchesStore(rig.client, agent);
+  await api.post(`/session/${session}/revert`, { messageID: agent.items.findLast(({ kind }) => kind === 'user').id });
+  await agent.until(() => agent.texts('user').length === 1);
+  await agent.send('mock:think');
+  await agent.said('Thought it over.');
+  expect(agent.texts('thinking')).toEqual(['Weighing the options.']);
+  await matchesStore(rig.client, agent);
+});

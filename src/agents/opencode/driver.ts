@@ -186,7 +186,7 @@ export class OpenCodeDriver implements Driver {
     const sending = [...this.sending].find(isIt);
     if (!sending) return item;
     sending.message = item.id;
-    return { ...item, by: sending.by, ...(sending.isCommand && { text: sending.text.trim() }) };
+    return { ...item, ...(sending.by && { by: sending.by }), ...(sending.isCommand && { text: sending.text.trim() }) };
   }
 
   private aborted(): void {
