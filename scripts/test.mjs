@@ -6,8 +6,10 @@ install();
 install('test/agents');
 const { findVSCode } = await import('./find-vscode.mjs');
 const { findCaddy } = await import('./find-caddy.mjs');
+const { findWebKit } = await import('./find-webkit.mjs');
 let programs;
 try {
+  if (process.platform === 'linux') findWebKit();
   programs = { CADDY: findCaddy(), ...(await findVSCode()) };
 } catch (error) {
   console.error(error.message);

@@ -13,7 +13,7 @@ import { findCaddy } from '../../scripts/find-caddy.mjs';
 /** `launchBrowser` maps it to loopback. Unlike `localhost`, only TLS makes it secure. */
 const NAME = 'baton.test';
 
-async function freePort() {
+export async function freePort() {
   const server = net.createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
   const { port } = server.address();

@@ -1,0 +1,44 @@
+// WebKitGTK on a virtual display, driven through its WebDriver. It shares its engine with Safari, and little else.
+import fs from 'node:fs';
+import path from 'node:path';
+import { expect, onTestFinished } from 'vitest';
+import { findWebKit } from '../../scripts/find-webkit.mjs';
+import { spawnServer } from '../../src/runtime/server';
+import { freePort } from './https';
+
+/** Opens a phone-sized window for the length of this test. Elements are named by XPath, and waited for. */
+export async function openWebKit(folder: string) {
+  const home = fs.mkdtempSync(path.join(folder, 'webkit-'));
+  const { xvfb, driver } = findWebKit();
+  const port = await freePort();
+  const args = ['-a', driver, '--host=127.0.0.1', `--port=${port}`];
+  const server = spawnServer({
+    file: xvfb,
+    args,
+    cwd: home,
+    env: { PATH: process.env.PATH, HOME: home, TMPDIR: home },
+  });
+  onTestFinished(() => server.stop());
+
+  async function request(method: string, route: string, body?: object) {
+    const response = await fetch(`http://127.0.0.1:${port}${route}`, { method, body: JSON.stringify(body) });
+    const { value } = await response.json();
+    if (!response.ok) throw new Error(`WebKit: ${value.error} for ${route} ${JSON.stringify(body)}. ${value.message}`);
+    return value;
+  }
+  await expect.poll(() => request('GET', '/status')).toMatchObject({ ready: true });
+  const capabilities = { alwaysMatch: { timeouts: { implicit: 30_000 } } };
+  const { sessionId } = await request('POST', '/session', { capabilities });
+  onTestFinished(() => request('DELETE', `/session/${sessionId}`));
+  const post = (route: string, body = {}) => request('POST', `/session/${sessionId}${route}`, body);
+  await post('/window/rect', { width: 412, height: 900 });
+
+  const find = async (value: string) => Object.values(await post('/element', { using: 'xpath', value }))[0];
+  return {
+    goto: (url: string) => post('/url', { url }),
+    reload: () => post('/refresh'),
+    find,
+    click: async (xpath: string) => post(`/element/${await find(xpath)}/click`),
+    type: async (xpath: string, text: string) => post(`/element/${await find(xpath)}/value`, { text }),
+  };
+}
