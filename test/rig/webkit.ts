@@ -38,7 +38,8 @@ export async function openWebKit(folder: string) {
     goto: (url: string) => post('/url', { url }),
     reload: () => post('/refresh'),
     find,
-    click: async (xpath: string) => post(`/element/${await find(xpath)}/click`),
+    /** Waits until the element is in a place where it can be clicked. */
+    click: (xpath: string) => expect.poll(async () => post(`/element/${await find(xpath)}/click`)).toBeNull(),
     type: async (xpath: string, text: string) => post(`/element/${await find(xpath)}/value`, { text }),
   };
 }

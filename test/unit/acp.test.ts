@@ -12,13 +12,11 @@ import { ItemLog, readItemLog } from '../../src/agents/item-log';
 
 /** Prompts are in small letters, answers in capitals, and `!` is an error. */
 const items = (words) =>
-  words
-    .split(' ')
-    .map((text, id) => ({
-      id: `${id}`,
-      text,
-      kind: text === '!' ? 'notice' : /[a-z]/.test(text) ? 'user' : 'assistant',
-    }));
+  words.split(' ').map((text, id) => ({
+    id: `${id}`,
+    text,
+    kind: text === '!' ? 'notice' : /[a-z]/.test(text) ? 'user' : 'assistant',
+  }));
 
 test.each([
   ['nothing new', 'a A', 'a A', ''],

@@ -37,9 +37,9 @@ export function SetUp({ agent, task, kind = 'primary' }: SetUpProps) {
 export function SwitchOn({ agent }: { agent: Agent }) {
   return (
     <div class="stack agent-task">
-      {agent.notice && <small>{agent.notice}</small>}
       <p>{agent.label} is off. Switch it on at your computer, in Baton’s Agents view in VS Code, or with:</p>
       <code>baton config agents.{agent.id}.enabled true</code>
+      {agent.notice && <small>{agent.notice}</small>}
     </div>
   );
 }

@@ -111,18 +111,18 @@ function Details(checked: Checked) {
       </dl>
       {agent.enabled && status === 'launch_error' && <Failure error={diagnosis?.error} />}
       {agent.enabled && status === 'missing_binary' && <p class="note">{diagnosis?.error}</p>}
-      {diagnosis?.summary && (
-        <div class="stack agent-task">
-          <small>{agent.label} says:</small>
-          <code>{diagnosis.summary}</code>
-        </div>
-      )}
       {!agent.enabled ? (
         <SwitchOn agent={agent} />
       ) : status === 'ready' ? (
         <SetUp agent={agent} task="signIn" kind={diagnosis?.signedIn === false ? 'primary' : 'secondary'} />
       ) : (
         <SetUp agent={agent} task="install" />
+      )}
+      {diagnosis?.summary && (
+        <div class="stack agent-task">
+          <small>{agent.label} says:</small>
+          <code>{diagnosis.summary}</code>
+        </div>
       )}
     </Sheet>
   );
