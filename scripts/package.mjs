@@ -7,11 +7,19 @@ install();
 await import('./build.mjs');
 const { createVSIX } = await import('@vscode/vsce');
 
-const { name, version } = JSON.parse(fs.readFileSync('package.json', 'utf8'));
+const { name, version, repository } = JSON.parse(fs.readFileSync('package.json', 'utf8'));
+
+// An extension's page takes pictures and links only from the web. vsce points them at the repository, and without one
+// they would show as broken.
+const readme = fs.readFileSync('README.md', 'utf8');
+const unlinked = readme.replace(/(!?)\[([^\]]*)\]\((?!https?:|#)[^)]*\)/g, (_, picture, text) => (picture ? '' : text));
+const readmePath = 'dist/readme.md';
+fs.writeFileSync(readmePath, repository ? readme : unlinked);
+
 await createVSIX({
   packagePath: `${name}-${version}.vsix`,
+  readmePath,
   // Everything is bundled.
   dependencies: false,
   allowMissingRepository: true,
-  rewriteRelativeLinks: false,
 });

@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import { Problem } from '../protocol/errors';
 import type { PastConversation, Session } from '../protocol/overview';
-import { oneLine } from '../protocol/text';
+import { ago, oneLine } from '../protocol/text';
 import { connect, find, type Connection } from './connection';
-import { ago, type Format, note, print, table } from './output';
+import { type Format, note, print, table } from './output';
 
 /** A terminal shows this many, unless told otherwise. A script gets all. */
 const SHOWN = 50;

@@ -1,10 +1,11 @@
+import { ago } from '../protocol/text';
 import { spawn } from 'node:child_process';
 import { join } from 'node:path';
 import type { Pairing } from '../protocol/commands';
 import type { Route } from '../protocol/overview';
 import { writeAtomic } from '../system/files';
 import { connect, type Connection, find, paths } from './connection';
-import { ago, type Format, Misuse, print, say, table } from './output';
+import { type Format, Misuse, print, say, table } from './output';
 
 async function makeLink(host: Connection, key: string | undefined, how: { route?: Route; url?: string }) {
   return host.call('pair', { ...how, session: key === undefined ? undefined : (await host.session(key)).id });

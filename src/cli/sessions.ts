@@ -1,3 +1,4 @@
+import { ago } from '../protocol/text';
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Problem } from '../protocol/errors';
@@ -6,7 +7,7 @@ import { isLive, type Session } from '../protocol/overview';
 import { attachTo, terminalSize } from './attach';
 import { callerEnv, connect, type Connection } from './connection';
 import { lookUp } from './history';
-import { ago, type Format, Misuse, print, table } from './output';
+import { type Format, Misuse, print, table } from './output';
 
 /** How long a detached start watches for a crash before it trusts an agent that is still starting. */
 const STARTS_WITHIN = 15_000;

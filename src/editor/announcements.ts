@@ -22,13 +22,13 @@ function forEachNew<T>(
   });
 }
 
-function announceFailure({ id, name, reason }: Session, atStart: boolean): void {
+function announceFailure({ id, name, reason, can }: Session, atStart: boolean): void {
   if (atStart) return;
   const argument = { session: id };
   notify(
     'showErrorMessage',
     `${oneLine(name)} failed. ${reason ?? ''}`,
-    { title: 'Open terminal', command: 'baton.terminal', argument },
+    ...(can.terminal ? [{ title: 'Open terminal', command: 'baton.terminal', argument }] : []),
     { title: 'Restart', command: 'baton.restart', argument },
   );
 }

@@ -1,19 +1,31 @@
-import { signal } from '@preact/signals-core';
+import { signal, type Signal } from '@preact/signals-core';
 import * as vscode from 'vscode';
+import type { PastConversation } from '../protocol/overview';
 import { oneLine } from '../protocol/text';
+import type { Shown } from '../protocol/webview';
 import type { Host } from './host';
 import { observe } from './observe';
 import { Page, PANEL_OPTIONS, tabIcon } from './page';
+import { line } from './rows';
+import { holderOf } from './status';
 
 const VIEW_TYPE = 'baton.chat';
 /** Starts the key under which a session's draft and outbox are kept. They outlive the tab, not only a reload. */
 const STORED = 'chat:';
 
-/** This window's chat tabs, one for each session. */
+interface Tab {
+  panel: vscode.WebviewPanel;
+  page: Page;
+  /** The session, or else the past conversation. */
+  id: Signal<string>;
+  past: PastConversation | undefined;
+}
+
+/** This window's chat tabs, one for each session or past conversation. */
 export class Chats implements vscode.Disposable {
   readonly visible = signal<string[]>([]);
   readonly active = signal<string | undefined>(undefined);
-  private readonly panels = new Map<string, vscode.WebviewPanel>();
+  private readonly tabs = new Set<Tab>();
   private readonly subscriptions: vscode.Disposable;
 
   constructor(
@@ -22,11 +34,11 @@ export class Chats implements vscode.Disposable {
   ) {
     this.subscriptions = vscode.Disposable.from(
       vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, {
-        deserializeWebviewPanel: async (panel, state: { session?: string } | undefined) => {
-          const session = state?.session;
+        deserializeWebviewPanel: async (panel, { session, past }: Shown = {}) => {
+          const id = session ?? past?.id;
           const removed = session && host.online.peek() && !host.session(session);
-          if (!session || removed || this.panels.has(session)) panel.dispose();
-          else this.adopt(session, panel);
+          if (!id || removed || this.find(id)) panel.dispose();
+          else this.adopt(panel, id, past);
         },
       }),
       observe(
@@ -36,53 +48,78 @@ export class Chats implements vscode.Disposable {
     );
   }
 
-  show(session: string): void {
-    const open = this.panels.get(session);
-    if (open) open.reveal();
-    else
-      this.adopt(
-        session,
-        vscode.window.createWebviewPanel(VIEW_TYPE, 'Baton', vscode.ViewColumn.Active, PANEL_OPTIONS),
-      );
+  /** With `past`, `id` is that conversation's, and the tab only reads it. */
+  show(id: string, past?: PastConversation): void {
+    const open = this.find(id);
+    if (open) return open.panel.reveal();
+    this.adopt(vscode.window.createWebviewPanel(VIEW_TYPE, 'Baton', vscode.ViewColumn.Active, PANEL_OPTIONS), id, past);
+  }
+
+  /** Turns the tab of a past conversation, or of an agent outside Baton, into that of the session which took it up. */
+  continued(shown: string, session: string): void {
+    const tab = this.find(shown);
+    if (!tab || shown === session) return;
+    this.find(session)?.panel.dispose();
+    tab.past = undefined;
+    tab.id.value = session;
+    tab.page.setUp();
+    this.survey();
   }
 
   dispose(): void {
     this.subscriptions.dispose();
   }
 
-  private adopt(session: string, panel: vscode.WebviewPanel): void {
-    const stored = () => this.memory.get<Record<string, string>>(STORED + session, {});
-    const store = (key: string, value: string | undefined) =>
-      void this.memory.update(STORED + session, { ...stored(), [key]: value });
-    new Page(panel, this.host, { name: 'chat', setup: () => ({ session, stored: stored() }), store });
-    const tab = observe(
-      () => {
-        const shown = this.host.session(session);
-        return { name: shown?.name, waits: shown?.status === 'needs-you' };
-      },
-      ({ name, waits }) => {
-        if (name) panel.title = oneLine(name);
-        panel.iconPath = tabIcon(this.host, waits ? 'waiting' : 'baton');
-      },
+  private find(id: string): Tab | undefined {
+    return [...this.tabs].find((tab) => tab.id.peek() === id);
+  }
+
+  private adopt(panel: vscode.WebviewPanel, first: string, past: PastConversation | undefined): void {
+    const id = signal(first);
+    const stored = () => this.memory.get<Record<string, string>>(STORED + id.peek(), {});
+    const page = new Page(panel, this.host, {
+      name: 'chat',
+      continued: (session) => this.continued(id.peek(), session),
+      setup: () => ({ ...(tab.past ? { past: tab.past } : { session: id.peek() }), stored: stored() }),
+      store: (key, value) => void this.memory.update(STORED + id.peek(), { ...stored(), [key]: value }),
+    });
+    const tab: Tab = { panel, page, id, past };
+    this.tabs.add(tab);
+    const watchers = vscode.Disposable.from(
+      observe(
+        () => {
+          const shown = this.host.session(id.value);
+          const title = shown ? line(oneLine(shown.name), shown.mode) : tab.past && oneLine(tab.past.title, 40);
+          return { title, icon: tab.past ? 'history' : shown?.status === 'needs-you' ? 'waiting' : 'baton' } as const;
+        },
+        ({ title, icon }) => {
+          if (title) panel.title = title;
+          panel.iconPath = tabIcon(this.host, icon);
+        },
+      ),
+      // It may be resumed anywhere, such as on a phone.
+      observe(
+        () => holderOf(this.host.sessions.value, id.value)?.id,
+        (holder) => holder && tab.past && this.continued(id.peek(), holder),
+      ),
     );
-    this.panels.set(session, panel);
     panel.onDidChangeViewState(() => this.survey());
     panel.onDidDispose(() => {
-      tab.dispose();
-      this.panels.delete(session);
+      watchers.dispose();
+      this.tabs.delete(tab);
       this.survey();
     });
     this.survey();
   }
 
   private survey(): void {
-    const panels = [...this.panels];
-    this.visible.value = panels.filter(([, { visible }]) => visible).map(([session]) => session);
-    this.active.value = panels.find(([, { active }]) => active)?.[0];
+    const tabs = [...this.tabs].filter(({ past }) => !past);
+    this.visible.value = tabs.filter(({ panel }) => panel.visible).map(({ id }) => id.peek());
+    this.active.value = tabs.find(({ panel }) => panel.active)?.id.peek();
   }
 
   private keepOnly(sessions: string[]): void {
-    for (const [session, panel] of this.panels) if (!sessions.includes(session)) panel.dispose();
+    for (const { panel, id, past } of this.tabs) if (!past && !sessions.includes(id.peek())) panel.dispose();
     // A host that could not read its state lists no sessions, though they may come back.
     if (this.host.overview.peek()?.problems.length) return;
     for (const key of this.memory.keys()) {

@@ -1,16 +1,19 @@
 import * as vscode from 'vscode';
 import { installApp } from '../local/app';
 import { isLive } from '../protocol/overview';
+import { Agents } from './agents';
+import { AgentsView } from './agents-view';
+import { HistoryView } from './history';
 import type { Host } from './host';
-import { notify, notifyOfError } from './notify';
+import { confirm, notify, notifyOfError } from './notify';
 import type { Output } from './output';
 import { PairingPanel } from './pairing';
+import type { Target } from './rows';
 import { sessionCommands } from './session-commands';
 import { installShellCommand } from './shell-command';
-import { startSession } from './start';
+import { startSession, type Wish } from './start';
 import { count } from './status';
 import type { Surfaces } from './surfaces';
-import type { Target } from './tree';
 
 /** Fills the place of a terminal that was not started after all: a profile that gives none makes VS Code complain. */
 function closingTerminal(): vscode.ExtensionTerminalOptions {
@@ -19,17 +22,39 @@ function closingTerminal(): vscode.ExtensionTerminalOptions {
   return { name: 'Baton', pty, isTransient: true };
 }
 
-/** Registers the commands and the terminal profile. */
+/** Registers the commands, the views that they drive, and the terminal profile. */
 export function registerCommands(host: Host, surfaces: Surfaces, output: Output): vscode.Disposable {
   const pairing = new PairingPanel(host);
   const report = (error: unknown) => notifyOfError(error, output.log);
+  const agents = new Agents(host, surfaces);
+  const agentsView = new AgentsView(host, agents);
+  const history = new HistoryView(host);
+
+  async function start(wish: Wish): Promise<void> {
+    const session = await startSession(host, agents, wish);
+    if (session) surfaces.openStarted(session);
+  }
+
+  async function takeUp({ conversation, session }: Target): Promise<void> {
+    const id = conversation ?? host.session(session ?? '')?.conversation;
+    if (id) await surfaces.continue(id, session);
+  }
 
   const commands: Record<string, (...args: never[]) => unknown> = {
     ...sessionCommands(host, surfaces),
-    async start(target?: Target) {
-      const session = await startSession(host, target?.folder);
-      if (session) surfaces.openStarted(session);
-    },
+    start: (target?: Target) => start({ folder: target?.folder, agent: target?.agent }),
+    startWithOptions: (target?: Target) => start({ folder: target?.folder, agent: target?.agent, withOptions: true }),
+    showHistory: () => history.show(),
+    searchHistory: () => history.search(),
+    clearSearch: () => history.show(''),
+    openConversation: ({ conversation }: Target) => surfaces.openConversation(history.find(conversation)),
+    resume: takeUp,
+    continueHere: takeUp,
+    checkAgents: () => agentsView.show(),
+    agentDetails: (target: Target) => agentsView.showDetails(target),
+    install: async ({ agent }: Target) => agents.setUp(await agents.get(agent), 'install'),
+    signIn: async ({ agent }: Target) => agents.setUp(await agents.get(agent), 'signIn'),
+    enable: async ({ agent }: Target) => agents.enable(await agents.get(agent)),
     async pair(target?: Target) {
       const { sessions } = await host.ensure();
       pairing.show(target?.session ?? surfaces.current ?? sessions.findLast(isLive)?.id);
@@ -49,8 +74,7 @@ export function registerCommands(host: Host, surfaces: Surfaces, output: Output)
     async restartHost() {
       const live = host.sessions.peek().filter(isLive).length;
       const detail = `This stops ${count(live, 'session', 'sessions')}. Restart each afterwards to carry on.`;
-      const ask = () => vscode.window.showWarningMessage("Restart Baton's host?", { modal: true, detail }, 'Restart');
-      if (!live || (await ask())) await host.restart();
+      if (!live || (await confirm("Restart Baton's host?", detail, 'Restart'))) await host.restart();
     },
     installShellCommand() {
       installApp(host.paths, host.dist);
@@ -61,6 +85,8 @@ export function registerCommands(host: Host, surfaces: Surfaces, output: Output)
   };
 
   return vscode.Disposable.from(
+    agentsView,
+    history,
     ...Object.entries(commands).map(([name, run]) =>
       vscode.commands.registerCommand(`baton.${name}`, (...args: never[]) =>
         Promise.resolve()
@@ -70,8 +96,11 @@ export function registerCommands(host: Host, surfaces: Surfaces, output: Output)
     ),
     vscode.window.registerTerminalProfileProvider('baton.session', {
       async provideTerminalProfile() {
-        const session = await startSession(host).catch(report);
-        return new vscode.TerminalProfile(session ? surfaces.terminals.forProfile(session.id) : closingTerminal());
+        const session = await startSession(host, agents).catch(report);
+        if (session && !session.can.terminal) surfaces.chats.show(session.id);
+        return new vscode.TerminalProfile(
+          session?.can.terminal ? surfaces.terminals.forProfile(session.id) : closingTerminal(),
+        );
       },
     }),
   );

@@ -1,11 +1,12 @@
-import * as vscode from 'vscode';
+import type * as vscode from 'vscode';
 import { closeOwnHost } from '../local/launch';
 import { batonHome, pathsIn } from '../system/paths';
 import { showAnnouncements } from './announcements';
+import { apiFor, type Api } from './api';
 import { registerCommands } from './commands';
 import { Host } from './host';
 import { notifyOfError } from './notify';
-import { observe } from './observe';
+import { observe, setContext } from './observe';
 import { Output } from './output';
 import { announceProjects } from './projects';
 import { showStatusBar } from './status-bar';
@@ -14,7 +15,7 @@ import { showTree } from './tree';
 
 let host: Host | undefined;
 
-export function activate(context: vscode.ExtensionContext): void {
+export function activate(context: vscode.ExtensionContext): Api {
   const paths = pathsIn(batonHome());
   const output = new Output(paths.log);
   const own = (host = new Host(paths, context.asAbsolutePath('dist'), context.workspaceState, output.log));
@@ -28,10 +29,10 @@ export function activate(context: vscode.ExtensionContext): void {
     showAnnouncements(own),
     announceProjects(own, output.log),
     registerCommands(own, surfaces, output),
+    setContext('online', () => own.online.value),
     observe(
       () => own.online.value,
       (online) => {
-        void vscode.commands.executeCommand('setContext', 'baton.online', online);
         if (online) output.open();
         // Only on connecting: a host whose sessions end later may be in the middle of a `baton stop`.
         if (own.replaceable) own.ensure().catch(report);
@@ -39,6 +40,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ),
   );
   own.resumeHosting().catch(report);
+  return apiFor(own);
 }
 
 export function deactivate(): Promise<void> {

@@ -26,6 +26,11 @@ export function notify(level: Level, message: string, ...actions: Action[]): voi
   );
 }
 
+/** Asks in a dialog, and gives whether the user chose `action`. */
+export async function confirm(question: string, detail: string | undefined, action: string): Promise<boolean> {
+  return (await vscode.window.showWarningMessage(inert(question), { modal: true, detail }, action)) !== undefined;
+}
+
 export function notifyOfError(error: unknown, log: Log): undefined {
   if (error instanceof Problem) return void notify('showErrorMessage', error.message, ...(REMEDIES[error.code] ?? []));
   log((error instanceof Error && error.stack) || messageOf(error));

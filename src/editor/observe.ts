@@ -1,5 +1,5 @@
 import { computed, effect, untracked } from '@preact/signals-core';
-import type { Disposable } from 'vscode';
+import { commands, type Disposable } from 'vscode';
 
 /**
  * Calls `apply` now, and whenever what `read` makes of its signals differs as JSON. Most changes of the overview
@@ -14,3 +14,7 @@ export function observe<T>(read: () => T, apply: (value: T) => void): Disposable
   });
   return { dispose };
 }
+
+/** Keeps a key that the `when` clauses in package.json test. */
+export const setContext = (key: string, read: () => unknown): Disposable =>
+  observe(read, (value) => void commands.executeCommand('setContext', `baton.${key}`, value));

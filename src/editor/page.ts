@@ -11,13 +11,15 @@ export interface PageOptions {
   /** Its bundle in dist/webview. */
   name: 'chat' | 'pairing';
   setup(): PageSetup;
+  /** Another session has taken up the conversation that the page shows. */
+  continued?(session: string): void;
   store?(key: string, value: string | undefined): void;
 }
 
 /** A hidden tab keeps its page, and with it the scroll position and whatever is half typed. */
 export const PANEL_OPTIONS = { retainContextWhenHidden: true, enableFindWidget: true };
 
-export function tabIcon({ dist }: Host, name: 'baton' | 'waiting') {
+export function tabIcon({ dist }: Host, name: 'baton' | 'waiting' | 'history') {
   const file = (theme: string) => vscode.Uri.joinPath(vscode.Uri.file(dist), `../media/${name}-${theme}.svg`);
   return { light: file('light'), dark: file('dark') };
 }
@@ -58,7 +60,7 @@ export class Page {
     });
   }
 
-  /** Makes the page start over. */
+  /** Tells the page what to show now. */
   setUp(): void {
     this.post({ t: 'setup', ...this.options.setup() });
   }
@@ -81,7 +83,7 @@ export class Page {
       case 'open-terminal':
         return vscode.commands.executeCommand('baton.terminal', { session: this.options.setup().session });
       case 'open-chat':
-        return vscode.commands.executeCommand('baton.open', { session: message.session });
+        return this.options.continued?.(message.session);
       case 'start-host':
         return vscode.commands.executeCommand('baton.startHost');
     }

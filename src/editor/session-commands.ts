@@ -1,13 +1,16 @@
 import * as vscode from 'vscode';
+import { when } from '../client/when';
 import { Problem } from '../protocol/errors';
 import { MAX_NAME } from '../protocol/limits';
 import { isLive, type Session } from '../protocol/overview';
 import { oneLine } from '../protocol/text';
 import type { Host } from './host';
 import { inert } from './inert';
-import { lookOf } from './status';
+import { confirm } from './notify';
+import { changeSetting } from './options';
+import type { Target } from './rows';
+import { lookOf, OFFERS } from './status';
 import type { Surfaces } from './surfaces';
-import type { Target } from './tree';
 
 /** The commands that act on one session: the one that a row or a link names, or else one that the user picks. */
 export function sessionCommands(host: Host, surfaces: Surfaces) {
@@ -61,13 +64,20 @@ export function sessionCommands(host: Host, surfaces: Surfaces) {
       session.queued ? 'Its queued prompts are dropped.' : '',
       'Your files and the agent’s own history are kept.',
     ].join(' ');
-    const question = inert(`Remove the session ${oneLine(session.name)}?`);
-    const confirmed = await vscode.window.showWarningMessage(
-      question,
-      { modal: true, detail: detail.trim() },
-      'Remove',
-    );
+    const confirmed = await confirm(`Remove the session ${oneLine(session.name)}?`, detail.trim(), 'Remove');
     if (confirmed) await client.call('remove', { session: session.id });
+  }
+
+  async function openTerminal({ id, name, launch, can }: Session): Promise<void> {
+    if (!can.terminal) {
+      if (!can.handover) throw new Problem(`${oneLine(name)} has no terminal in Baton. Open its chat.`);
+      await client.call('handOver', { session: id, launch, to: 'terminal' });
+      await when(() => {
+        const now = host.session(id);
+        return !now || now.can.terminal || (now.launch !== launch && !isLive(now));
+      });
+    }
+    if (host.session(id)?.can.terminal) surfaces.terminals.show(id);
   }
 
   const archive = (archived: boolean) =>
@@ -82,16 +92,22 @@ export function sessionCommands(host: Host, surfaces: Surfaces) {
       ({ id }) => surfaces.chats.show(id),
       (session) => surfaces.hasChat(session),
     ),
-    terminal: on(({ id }) => surfaces.terminals.show(id)),
-    interrupt: on(
-      ({ id, turn }) => turn && client.call('interrupt', { session: id, turn }),
-      ({ turn }) => turn !== null,
+    terminal: on(openTerminal, OFFERS.terminal),
+    handBack: on(async ({ id, launch }) => {
+      await client.call('handOver', { session: id, launch, to: 'chat' });
+      surfaces.chats.show(id);
+    }, OFFERS.handBack),
+    configure: on(
+      (session) => changeSetting(host, session),
+      (session) => OFFERS.configure(session) && surfaces.hasChat(session),
     ),
+    interrupt: on(({ id, turn }) => turn && client.call('interrupt', { session: id, turn }), OFFERS.interrupt),
     stop: on(({ id, launch }) => client.call('stop', { session: id, launch }), isLive),
-    restart: on(
-      ({ id, launch }) => client.call('restart', { session: id, launch }),
-      ({ archived }) => !archived,
-    ),
+    restart: on(async ({ id, launch }) => {
+      await client.call('restart', { session: id, launch });
+      await when(() => host.session(id)?.launch !== launch);
+      void surfaces.attendLaunch(id);
+    }, OFFERS.restart),
     rename: on(rename),
     archive: archive(true),
     unarchive: archive(false),

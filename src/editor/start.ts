@@ -5,52 +5,75 @@ import type { Diagnosis } from '../protocol/commands';
 import { randomId } from '../protocol/ids';
 import type { Agent, Session } from '../protocol/overview';
 import { oneLine } from '../protocol/text';
+import { stateOf, type Agents } from './agents';
 import type { Host } from './host';
 import { inert } from './inert';
+import { askOptions } from './options';
 import { defaultFolder } from './projects';
+import type { Target } from './rows';
 
-type Choice = vscode.QuickPickItem & { agent: string };
-
-const FAULTS = { ready: '', missing_binary: '$(warning) Not installed', launch_error: '$(warning) Does not start' };
-
-function choiceOf({ id, label, description }: Agent, diagnosis?: Diagnosis): Choice {
-  const state = diagnosis && (FAULTS[diagnosis.status] || inert(oneLine(diagnosis.version ?? '')));
-  return { agent: id, label, description: state, detail: inert(oneLine(diagnosis?.error ?? description, 400)) };
+export interface Wish extends Target {
+  profile?: string;
+  withOptions?: boolean;
 }
 
-/** The pick opens at once. The agents follow when the host is up, and their state when it has looked for them. */
-function pickAgent(host: Host, folder: string): Promise<string | undefined> {
+type Choice = vscode.QuickPickItem & { wish?: Wish };
+
+const OPTIONS = { iconPath: new vscode.ThemeIcon('settings-gear'), tooltip: 'Start with options' };
+const heading = (label: string): Choice => ({ label, kind: vscode.QuickPickItemKind.Separator });
+
+function choicesOf(agents: Agent[], diagnoses: Record<string, Diagnosis>): Choice[] {
+  const usable = ({ id, enabled }: Agent) => enabled && diagnoses[id]?.status !== 'missing_binary';
+  const choiceOf = (agent: Agent, profile?: string): Choice => {
+    const { word, ready } = stateOf(agent, diagnoses[agent.id]);
+    const next = agent.enabled ? agent.install && 'Install…' : 'Enable…';
+    const state = usable(agent) ? `$(warning) ${word}` : [word, next].filter(Boolean).join(' · ');
+    return {
+      wish: { agent: agent.id, profile },
+      label: inert(oneLine(profile ? `${agent.label} (${profile})` : agent.label)),
+      description: ready ? inert(oneLine(profile ? 'Your profile' : agent.description)) : state,
+      buttons: usable(agent) && agent.chat ? [OPTIONS] : [],
+    };
+  };
+  const others = agents.filter((agent) => !usable(agent)).map((agent) => choiceOf(agent));
+  return [
+    heading('Installed'),
+    ...agents.filter(usable).flatMap((agent) => [undefined, ...agent.profiles].map((name) => choiceOf(agent, name))),
+    ...(others.length ? [heading('More agents'), ...others] : []),
+  ];
+}
+
+/** The pick opens at once, and is filled once, so that no row moves under the pointer. */
+function pickAgent(host: Host, agents: Agents, folder: string): Promise<Wish | undefined> {
   const pick = vscode.window.createQuickPick<Choice>();
   pick.placeholder = `Choose an agent to start in ${oneLine(basename(folder))}`;
   pick.busy = true;
   const fill = async () => {
-    const { agents } = await host.ensure();
-    pick.items = agents.map((agent) => choiceOf(agent));
-    const found = await host.client.call('doctor', {}).catch(() => undefined);
-    const active = pick.activeItems[0]?.agent;
-    pick.items = agents.map((agent) =>
-      choiceOf(
-        agent,
-        found?.agents.find(({ id }) => id === agent.id),
-      ),
-    );
-    if (active) pick.activeItems = pick.items.filter(({ agent }) => agent === active);
+    await host.ensure();
+    await agents.locate();
+    pick.items = choicesOf(host.overview.peek()?.agents ?? [], agents.diagnoses.peek());
     pick.busy = false;
   };
-  return new Promise<string | undefined>((resolve, reject) => {
-    pick.onDidAccept(() => pick.selectedItems[0] && resolve(pick.selectedItems[0].agent));
+  return new Promise<Wish | undefined>((resolve, reject) => {
+    pick.onDidAccept(() => pick.selectedItems[0] && resolve(pick.selectedItems[0].wish));
+    pick.onDidTriggerItemButton(({ item }) => resolve({ ...item.wish, withOptions: true }));
     pick.onDidHide(() => resolve(undefined));
     pick.show();
     fill().catch(reject);
   }).finally(() => pick.dispose());
 }
 
-/** Asks for an agent and starts it, in a known project or else in this window's folder. */
-export async function startSession(host: Host, project?: string): Promise<Session | undefined> {
-  const cwd = project ?? defaultFolder();
-  const agent = await pickAgent(host, cwd);
-  if (!agent) return undefined;
-  if (!project) await host.client.call('addProject', { path: cwd });
-  const { id } = await host.client.call('start', { id: randomId(), agent, cwd });
+/** Asks for what `given` leaves open and starts the agent, in a known project or else in this window's folder. */
+export async function startSession(host: Host, agents: Agents, given: Wish = {}): Promise<Session | undefined> {
+  const cwd = given.folder ?? defaultFolder();
+  const wish = given.agent ? given : await pickAgent(host, agents, cwd);
+  if (!wish) return undefined;
+  const agent = await agents.get(wish.agent);
+  if (!(await agents.prepare(agent))) return undefined;
+  const { profile } = wish;
+  const options = given.withOptions || wish.withOptions ? await askOptions(host, agent, cwd, profile) : { profile };
+  if (!options) return undefined;
+  if (!given.folder) await host.client.call('addProject', { path: cwd });
+  const { id } = await host.client.call('start', { id: randomId(), agent: agent.id, cwd, ...options });
   return when(() => host.session(id));
 }

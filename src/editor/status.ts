@@ -1,4 +1,4 @@
-import type { Overview, Session, Status } from '../protocol/overview';
+import { isLive, type Overview, type Session, type Status } from '../protocol/overview';
 
 const STATUS: Record<Status, { word: string; icon: string; color?: string }> = {
   starting: { word: 'Starting', icon: 'loading~spin' },
@@ -19,7 +19,26 @@ export const lookOf = ({ status, unread }: Session) =>
 export const waiting = (sessions: Session[]): Session[] =>
   sessions.filter(({ status }) => status === 'needs-you').sort((a, b) => a.since - b.since);
 
-export const agentOf = (overview: Overview | undefined, session: Session) =>
+export const agentOf = (overview: Overview | undefined, session: Pick<Session, 'agent'>) =>
   overview?.agents.find(({ id }) => id === session.agent);
+
+/** The session in which Baton runs a conversation now. */
+export const holderOf = (sessions: Session[], conversation: string): Session | undefined =>
+  sessions.find((each) => each.conversation === conversation && isLive(each) && !each.can.outside);
+
+const isOutside = (session: Session) => isLive(session) && session.can.outside;
+
+/** What can be done with a session now. The commands test these, and the menus in package.json their names. */
+export const OFFERS = {
+  terminal: ({ can, archived }) => can.terminal || (can.handover && !archived),
+  handBack: ({ can, archived }) => can.handover && can.terminal && !archived,
+  interrupt: ({ can, turn }) => turn !== null && !can.outside,
+  configure: (session) => isLive(session) && session.can.prompt,
+  restart: (session) => !session.archived && !isOutside(session),
+  outside: isOutside,
+} satisfies Record<string, (session: Session) => boolean>;
+
+export const offersOf = (session: Session): string[] =>
+  Object.entries(OFFERS).flatMap(([name, offered]) => (offered(session) ? name : []));
 
 export const count = (number: number, one: string, many: string): string => `${number} ${number === 1 ? one : many}`;

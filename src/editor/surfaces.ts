@@ -1,10 +1,12 @@
 import { signal } from '@preact/signals-core';
 import * as vscode from 'vscode';
-import type { Session } from '../protocol/overview';
+import { when } from '../client/when';
+import { randomId } from '../protocol/ids';
+import type { PastConversation, Session } from '../protocol/overview';
 import { Chats } from './chats';
 import type { Host } from './host';
-import { observe } from './observe';
-import { agentOf, waiting } from './status';
+import { observe, setContext } from './observe';
+import { agentOf, holderOf, offersOf, waiting } from './status';
 import { Terminals } from './terminals';
 
 /** Where this window shows sessions: it picks the right surface, and tells the host what the user sees. */
@@ -26,6 +28,10 @@ export class Surfaces implements vscode.Disposable {
       chats,
       terminals,
       vscode.window.onDidChangeWindowState((state) => (active.value = inUse(state))),
+      setContext('tab', () => {
+        const session = host.session(chats.active.value ?? '');
+        return session ? offersOf(session).join(' ') : '';
+      }),
       observe(
         () => chats.active.value,
         (session) => session && terminals.leave(),
@@ -58,16 +64,39 @@ export class Surfaces implements vscode.Disposable {
   open(session: Session): void {
     const [request] = session.requests;
     const terminalOnly = request?.kind === 'dialog' || request?.state === 'terminal';
-    if (terminalOnly || !this.hasChat(session)) this.terminals.show(session.id);
+    if (session.can.terminal && (terminalOnly || !this.hasChat(session))) this.terminals.show(session.id);
     else this.chats.show(session.id);
   }
 
   openStarted(session: Session): void {
     const wanted = vscode.workspace.getConfiguration('baton').get<string>('openOnStart');
+    void this.attendLaunch(session.id);
     if (wanted === 'none') return;
-    const chat = wanted !== 'terminal' && this.hasChat(session);
-    if (wanted !== 'chat' || !chat) this.terminals.show(session.id, chat);
+    const { terminal } = session.can;
+    const chat = (wanted !== 'terminal' || !terminal) && this.hasChat(session);
+    if (terminal && (wanted !== 'chat' || !chat)) this.terminals.show(session.id, chat);
     if (chat) this.chats.show(session.id);
+  }
+
+  /** Opens the session's terminal if its agent asks for trust or a sign-in before it has started. */
+  async attendLaunch(id: string): Promise<void> {
+    await when(() => this.host.session(id)?.status !== 'starting');
+    const session = this.host.session(id);
+    if (session?.can.terminal && session.requests[0]?.kind === 'dialog') this.terminals.show(id);
+  }
+
+  openConversation(past: PastConversation): void {
+    const holder = holderOf(this.host.sessions.peek(), past.id);
+    if (holder) this.open(holder);
+    else this.chats.show(past.id, past);
+  }
+
+  /** Resumes a conversation, or takes up one that runs outside Baton. */
+  async continue(conversation: string, shown = conversation): Promise<void> {
+    const { id } = await this.host.client.call('continue', { id: randomId(), conversation });
+    const session = await when(() => this.host.session(id));
+    this.chats.continued(shown, id);
+    this.openStarted(session);
   }
 
   /** Goes round the sessions that wait, or else those that finished unseen. */

@@ -44,7 +44,7 @@ export class Terminals implements vscode.Disposable {
         ({ kind }) => (kind === Kind.Keyboard || kind === Kind.Mouse) && this.leave(),
       ),
       observe(
-        () => host.overview.value?.sessions.map(({ id }) => id),
+        () => host.overview.value?.sessions.flatMap(({ id, can }) => (can.terminal ? id : [])),
         (sessions) => sessions && this.reconcile(sessions),
       ),
     );
@@ -90,7 +90,7 @@ export class Terminals implements vscode.Disposable {
     return open ?? vscode.window.createTerminal(this.options(session));
   }
 
-  /** Closes the terminals of removed sessions and, on the first connection, reopens those from before a reload. */
+  /** Closes the terminals that sessions no longer have and, on the first connection, reopens those from before a reload. */
   private reconcile(sessions: string[]): void {
     for (const terminal of vscode.window.terminals) {
       const session = sessionOf(terminal);

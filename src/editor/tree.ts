@@ -5,47 +5,27 @@ import { oneLine } from '../protocol/text';
 import type { Host, Trouble } from './host';
 import { inert } from './inert';
 import { observe } from './observe';
-import { agentOf, count, lookOf, waiting } from './status';
-
-/** What a row hands to its commands. */
-export interface Target {
-  session?: string;
-  folder?: string;
-}
-
-interface Row extends Target {
-  id: string;
-  label: string;
-  description: string;
-  tooltip: string;
-  icon: string;
-  color?: string | undefined;
-  /** The words that the menus in package.json look for. */
-  flags: string[];
-  children?: Row[];
-}
-
-const ARCHIVE = 'archive';
+import { inThisWindow, line, RowsView, type Row } from './rows';
+import { agentOf, count, lookOf, offersOf, waiting } from './status';
 
 function sessionRow(overview: Overview, session: Session): Row {
-  const { id, name, title, turn, queued } = session;
+  const { id, name, title, mode, queued } = session;
   const { word, icon, color } = lookOf(session);
   const agent = agentOf(overview, session);
   const state = session.archived ? 'archived' : isLive(session) ? 'live' : 'ended';
   const now = session.requests[0]?.title ?? session.reason ?? session.activity;
-  const line = (parts: (string | null | undefined | 0)[]) => parts.filter(Boolean).join(' · ');
   return {
     id,
     session: id,
     label: oneLine(name),
-    description: oneLine(line([word, queued && `${queued} queued`, title])),
-    // A plain string, in which VS Code reads no markup.
-    tooltip: [title, line([agent?.label ?? session.agent, session.cwd, session.branch]), line([word, now])]
+    description: oneLine(line(mode ? `${word} [${mode}]` : word, queued && `${queued} queued`, title)),
+    tooltip: [title, line(agent?.label ?? session.agent, mode, session.cwd, session.branch), line(word, now)]
       .flatMap((text) => (text ? oneLine(text, 400) : []))
       .join('\n'),
     icon,
     color,
-    flags: ['session', state, ...(agent?.chat ? ['chat'] : []), ...(turn ? ['turn'] : [])],
+    flags: ['session', state, ...(agent?.chat ? ['chat'] : []), ...offersOf(session)],
+    click: 'baton.open',
   };
 }
 
@@ -70,53 +50,23 @@ function rowsOf(overview: Overview): Row[] {
     group.children.push(sessionRow(overview, session));
     groups.set(folder, group);
   }
-  const elsewhere = ({ id }: Row) => Number(!vscode.workspace.getWorkspaceFolder(vscode.Uri.file(id)));
+  const elsewhere = ({ id }: Row) => Number(!inThisWindow(id));
   const rows: Row[] = [...groups.values()].sort(
     (a, b) => elsewhere(a) - elsewhere(b) || a.label.localeCompare(b.label),
   );
   const children = overview.sessions.filter(({ archived }) => archived).map((s) => sessionRow(overview, s));
-  const archive = { id: ARCHIVE, label: 'Archived', description: `${children.length}`, tooltip: '', icon: 'archive' };
-  return children.length ? [...rows, { ...archive, flags: [], children }] : rows;
-}
-
-function itemOf({ id, label, description, tooltip, icon, color, flags, children, session }: Row): vscode.TreeItem {
-  const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
-  return {
-    id,
-    label,
-    description,
-    tooltip,
-    iconPath: new vscode.ThemeIcon(icon, color ? new vscode.ThemeColor(color) : undefined),
-    contextValue: flags.join(' '),
-    collapsibleState: !children ? None : id === ARCHIVE ? Collapsed : Expanded,
-    accessibilityInformation: { label: `${label}, ${description}` },
-    command: session ? { command: 'baton.open', title: 'Open', arguments: [{ session }] } : undefined,
-  };
+  const archive = { id: 'archive', label: 'Archived', description: `${children.length}`, icon: 'archive' };
+  return children.length ? [...rows, { ...archive, collapsed: true, children }] : rows;
 }
 
 const messageFor = ({ message, action }: Trouble) => `${inert(message)} [${action.title}](command:${action.command})`;
 
 /** The sidebar: sessions by project, a badge for those that wait, and what is wrong with the host. */
 export function showTree(host: Host): vscode.Disposable {
-  let rows: Row[] = [];
-  const changed = new vscode.EventEmitter<void>();
-  const view = vscode.window.createTreeView<Row>('baton.sessions', {
-    treeDataProvider: {
-      onDidChangeTreeData: changed.event,
-      getChildren: (row) => (row ? row.children : rows),
-      getTreeItem: itemOf,
-    },
-  });
+  const rows = new RowsView('baton.sessions', () => (host.overview.value ? rowsOf(host.overview.value) : []));
+  const { view } = rows;
   return vscode.Disposable.from(
-    view,
-    changed,
-    observe(
-      () => (host.overview.value ? rowsOf(host.overview.value) : []),
-      (next) => {
-        rows = next;
-        changed.fire();
-      },
-    ),
+    rows,
     observe(
       () => waiting(host.sessions.value).length,
       (value) =>

@@ -27,3 +27,10 @@ export function oneLine(text: string, max = 120): string {
 
 /** Without white space, for comparing text that a terminal or an agent has wrapped or trimmed. */
 export const squeeze = (text: string): string => text.replace(/\s+/g, '');
+
+export function ago(time: number): string {
+  const minutes = Math.floor((Date.now() - time) / 60_000);
+  if (minutes < 1) return 'just now';
+  if (minutes < 60) return `${minutes} min ago`;
+  return minutes < 48 * 60 ? `${Math.floor(minutes / 60)} h ago` : `${Math.floor(minutes / 1440)} days ago`;
+}

@@ -1,6 +1,14 @@
-/** What a webview is told when it starts. */
-export interface PageSetup {
+import type { PastConversation } from './overview';
+
+/** What a tab shows. VS Code keeps it through a reload. */
+export interface Shown {
   session?: string;
+  /** The conversation that the tab was opened on, until a session takes it up. */
+  past?: PastConversation;
+}
+
+/** What a webview is told when it starts. */
+export interface PageSetup extends Shown {
   /** What it stored earlier. */
   stored: Record<string, string>;
 }
@@ -26,5 +34,5 @@ export type ToExtension =
 export type ToPage =
   | Forwarded
   | { t: 'opened'; connection: string }
-  /** Answers `ready`, and comes again when the page is to start over. */
+  /** Answers `ready`, and comes again when the page is to show something else. */
   | ({ t: 'setup' } & PageSetup);

@@ -4,7 +4,10 @@ import { readText, writeAtomic } from './files';
 import { describeIssue } from './stored';
 
 // The checker's own messages would quote a wrong value, which may be a secret.
-const env = v.optional(v.record(v.string(), v.string('A value is text, in quotes.'), 'This is an object.'), {});
+export const environment = v.optional(
+  v.record(v.string(), v.string('A value is text, in quotes.'), 'This is an object.'),
+  {},
+);
 const described = <S extends v.GenericSchema>(schema: S, text: string) => v.pipe(schema, v.description(text));
 const HIDDEN = '(hidden)';
 const UNKNOWN = 'There is no such setting.';
@@ -13,12 +16,13 @@ const AgentConfig = v.strictObject(
   {
     command: described(v.optional(v.string()), "The agent's executable: a name on the PATH, or an absolute path."),
     args: described(v.optional(v.array(v.string()), []), 'Arguments for every launch of this agent.'),
-    env: described(env, 'Environment variables for this agent.'),
+    env: described(environment, 'Environment variables for this agent.'),
     enabled: described(v.optional(v.boolean()), 'Whether it can be started.'),
     kind: described(
       v.optional(v.picklist(['acp', 'terminal'])),
       'Makes this an agent of your own: `command` speaks ACP, or is any terminal program.',
     ),
+    registered: described(v.optional(v.boolean()), 'Another extension added this agent, and may change or remove it.'),
     label: described(v.optional(v.string()), 'The name of an agent of your own.'),
   },
   UNKNOWN,
@@ -28,12 +32,12 @@ const Profile = v.strictObject(
   {
     agent: described(v.string(), 'The id of the agent that it is for.'),
     args: described(v.optional(v.array(v.string()), []), 'More arguments.'),
-    env: described(env, "More environment variables, such as another provider's address and key."),
+    env: described(environment, "More environment variables, such as another provider's address and key."),
   },
   UNKNOWN,
 );
 
-const agentId = v.pipe(
+export const agentId = v.pipe(
   v.string(),
   v.regex(/^[a-z0-9][a-z0-9_-]{0,39}$/, "An agent's id is small letters, digits and dashes."),
 );
@@ -50,7 +54,7 @@ export const ConfigSchema = v.strictObject(
       v.optional(v.picklist(['shared', 'working', 'never']), 'shared'),
       'When idle sleep is held off. working: while an agent works. shared: also on mains power while a session is shared with a phone.',
     ),
-    env: described(env, 'Environment variables for every agent.'),
+    env: described(environment, 'Environment variables for every agent.'),
     agents: described(v.optional(v.record(agentId, AgentConfig), {}), 'Settings for each agent, by its id.'),
     profiles: described(v.optional(v.record(v.string(), Profile), {}), 'Named ways to start an agent.'),
   },

@@ -41,9 +41,9 @@ export async function send(scope, text: string) {
   await button(scope, 'Send').click();
 }
 
-/** Clicks the inline action of a session's row. */
-export async function rowAction(window: Workbench, name: string, action: string) {
-  const row = window.rows().filter({ has: window.page.getByText(name, { exact: true }) });
+/** Clicks the inline action of a row. */
+export async function rowAction(window: Workbench, name: string, action: string, view?: string) {
+  const row = window.rows(undefined, view).filter({ has: window.page.getByText(name, { exact: true }) });
   await row.hover();
   await row.getByRole('button', { name: action }).click();
 }
@@ -72,3 +72,14 @@ export async function pairPhone(window: Workbench, phone: Page) {
   await phone.goto(await until(() => scanQR(window.page), 'a readable QR code'));
   return panel;
 }
+
+/** Answers the input box whose prompt has this text. */
+export async function enter(window: Workbench, prompt: string, text: string) {
+  await window.page.locator('.quick-input-message', { hasText: prompt }).waitFor();
+  await window.page.locator('.quick-input-box input').fill(text);
+  await window.page.keyboard.press('Enter');
+}
+
+/** Folds or unfolds a view of the sidebar. */
+export const toggleView = (window: Workbench, name: string) =>
+  window.page.locator('.pane-header .title', { hasText: name }).click();

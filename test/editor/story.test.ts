@@ -179,7 +179,7 @@ test('a session goes from the desk to the phone and back', async () => {
   const second = await desk.vscode.open(box.home);
   await second.command('View: Show Baton');
   await second.rows('claude').click();
-  await expect.poll(() => activeTab(second).textContent()).toBe('claude');
+  await expect.poll(() => activeTab(second).textContent()).toMatch(/^claude · /);
   await window.page.close();
   await send(await chatIn(second), 'from the second window');
   await phone.getByText('You said: from the second window').waitFor();

@@ -19,7 +19,6 @@ beforeAll(async () => {
 afterAll(() => desk?.close());
 
 const statusOf = async (name: string) => (await desk.sessions()).find((each) => each.name === name)?.status;
-const clear = () => window.command('Notifications: Clear All Notifications');
 const run = (...args: string[]) => desk.box.baton('run', ...args, '--detach');
 
 test('nothing is started or stored until Baton is used', async () => {
@@ -35,15 +34,6 @@ test('an open window notices a host that the command line starts, and makes its 
   const client = desk.box.connect();
   await expect.poll(() => client.overview.value?.projects.map(({ path }) => path)).toEqual([desk.box.project]);
   client.close();
-});
-
-test('a missing agent is marked in the pick, and choosing it says how to install it', async () => {
-  await window.command('Baton: Start agent session');
-  await window.choice('Claude Code').getByText('Not installed').waitFor();
-  await window.choice('Claude Code').click();
-  await window.toasts(/Claude Code was not found.*npm install/).waitFor();
-  expect(await desk.sessions()).toEqual([]);
-  await clear();
 });
 
 test('the terminal profile starts a session, which outlives its terminal', async () => {

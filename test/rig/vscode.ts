@@ -39,6 +39,8 @@ export interface VSCodeOptions {
   trusted?: boolean;
   viewport?: { width: number; height: number };
   scale?: number;
+  /** Folders of further extensions. */
+  extensions?: string[];
 }
 
 /** Polls until `probe` gives something truthy. A throw counts as "not yet". */
@@ -75,6 +77,8 @@ export async function startVSCode(options: VSCodeOptions) {
     fs.mkdirSync(`${dir}/data/User`, { recursive: true });
     fs.writeFileSync(`${dir}/data/User/settings.json`, JSON.stringify({ ...SETTINGS, ...options.settings }));
     const activationTimes = installStopwatch(`${dir}/extensions`);
+    for (const folder of options.extensions ?? [])
+      fs.cpSync(folder, `${dir}/extensions/test.${path.basename(folder)}-1.0.0`, { recursive: true });
     // The code-server launcher splits its arguments at spaces, which the project's path may have.
     fs.copyFileSync(await packaged(), `${dir}/baton.vsix`);
     const profile = ['--user-data-dir', `${dir}/data`, '--extensions-dir', `${dir}/extensions`];
@@ -216,9 +220,10 @@ export class Workbench {
     await this.page.keyboard.type(text);
   }
 
-  /** The rows of the sidebar's tree that have this text. */
-  rows(text?: string | RegExp) {
-    return this.page.locator('.part.sidebar .monaco-list-row').filter({ hasText: text });
+  /** The rows that have this text, in the sidebar's view of this name. */
+  rows(text?: string | RegExp, view = 'Sessions') {
+    const has = this.page.locator('.pane-header .title', { hasText: view });
+    return this.page.locator('.part.sidebar .pane', { has }).locator('.monaco-list-row').filter({ hasText: text });
   }
 
   /** The notification toasts that have this text. */

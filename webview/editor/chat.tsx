@@ -1,7 +1,18 @@
+import type { PastConversation } from '../../src/protocol/overview';
 import { Chat } from '../ui/chat';
+import { PastChat } from '../ui/past';
+import { tell } from './extension';
 import { mount } from './mount';
 
-mount((session) => session && <Chat session={session} />);
+const continued = (session: string) => tell({ t: 'open-chat', session });
+
+/** A tab that was opened on a past conversation keeps that view, which turns into the session's by itself. */
+let opened: PastConversation | undefined;
+mount(({ session, past }) => {
+  opened ??= past;
+  if (opened) return <PastChat conversation={opened} takenBy={session} onContinued={continued} />;
+  return session && <Chat session={session} />;
+});
 
 // VS Code focuses the page, not a control in it. A click has its own target, and a selection must survive.
 let pressed = false;

@@ -1,9 +1,9 @@
 // The page's half of its link to the extension.
 import type { Duplex } from '../../src/protocol/duplex';
 import { randomId } from '../../src/protocol/ids';
-import type { PageSetup, ToExtension, ToPage } from '../../src/protocol/webview';
+import type { PageSetup, Shown, ToExtension, ToPage } from '../../src/protocol/webview';
 
-const api = acquireVsCodeApi<{ session: string | undefined }>();
+const api = acquireVsCodeApi<Shown>();
 
 export const tell = (message: ToExtension): void => api.postMessage(message);
 
@@ -15,12 +15,12 @@ function listen(listener: (message: ToPage) => void, signal?: AbortSignal): void
   );
 }
 
-/** Calls `start` when the extension has said what to show, and again whenever the page is to start over. */
+/** Calls `start` when the extension has said what to show, and again whenever the page is to show something else. */
 export function onSetup(start: (setup: PageSetup) => void): void {
   listen((message) => {
     if (message.t !== 'setup') return;
     // VS Code hands this to the extension when it restores the tab.
-    api.setState({ session: message.session });
+    api.setState({ session: message.session, past: message.past });
     start(message);
   });
   tell({ t: 'ready' });

@@ -4,6 +4,7 @@ import { render, type ComponentChildren } from 'preact';
 import { Client } from '../../src/client/client';
 import type { Letter } from '../../src/client/outbox';
 import { LOCAL_WINDOW } from '../../src/protocol/channel';
+import type { Shown } from '../../src/protocol/webview';
 import { SurfaceContext, type Surface } from '../ui/surface';
 import { Button } from './controls';
 import { dial, onSetup, tell } from './extension';
@@ -23,7 +24,10 @@ function surfaceWith(stored: Record<string, string>): Surface {
   return {
     client: new Client({ dial, window: LOCAL_WINDOW, store }),
     Button,
-    drafts: { get: () => stored[DRAFT] ?? '', set: (_, text) => keep(DRAFT, (stored[DRAFT] = text) || undefined) },
+    drafts: {
+      get: () => stored[DRAFT] ?? '',
+      set: (_, text) => text !== (stored[DRAFT] ?? '') && keep(DRAFT, (stored[DRAFT] = text) || undefined),
+    },
     enterSends: true,
     openTerminal: () => tell({ t: 'open-terminal' }),
     openChat: (session) => tell({ t: 'open-chat', session }),
@@ -32,11 +36,12 @@ function surfaceWith(stored: Record<string, string>): Surface {
 }
 
 /** Shows `view` with a connection of its own to the host. */
-export function mount(view: (session: string | undefined) => ComponentChildren): void {
+export function mount(view: (shown: Shown) => ComponentChildren): void {
+  const stored: Record<string, string> = {};
   let surface: Surface | undefined;
-  onSetup(({ session, stored }) => {
+  onSetup((setup) => {
+    Object.assign(stored, setup.stored);
     surface ??= surfaceWith(stored);
-    render(null, document.body);
-    render(<SurfaceContext.Provider value={surface}>{view(session)}</SurfaceContext.Provider>, document.body);
+    render(<SurfaceContext.Provider value={surface}>{view(setup)}</SurfaceContext.Provider>, document.body);
   });
 }

@@ -108,4 +108,6 @@ function Page({ session }: { session: string | undefined }) {
   );
 }
 
-mount((session) => <Page session={session} />);
+// Each time that the command is run, the page starts over.
+let runs = 0;
+mount(({ session }) => <Page key={++runs} session={session} />);
