@@ -141,7 +141,7 @@ test('a session goes from the desk to the phone and back', async () => {
   // It starts, stops, restarts and removes another session.
   await button(phone, 'Back').click();
   await button(phone, 'New session').click();
-  await phone.getByRole('radio', { name: /^Shell/ }).check();
+  await phone.getByRole('combobox', { name: 'Agent' }).selectOption('Shell');
   await button(phone, 'Start').click();
   const menu = async (item: string) => {
     await button(phone, 'Session menu').click();
