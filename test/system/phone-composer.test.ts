@@ -145,7 +145,12 @@ test('the place in a long conversation survives a restart', async () => {
   await sees('Message 399');
   const row = page.locator('[data-id=m50]');
   await expect
-    .poll(() => page.getByRole('log').evaluate((log) => log.scrollTo(0, 0) ?? !!log.querySelector('[data-id=m50]')))
+    .poll(() =>
+      page.getByRole('log').evaluate((log) => {
+        log.scrollTop = 0;
+        return !!log.querySelector('[data-id=m50]');
+      }),
+    )
     .toBe(true);
   await row.evaluate((element) => element.scrollIntoView());
   await expect.poll(() => page.evaluate(() => JSON.stringify(localStorage))).toMatch(/\bm(49|50)\\/);

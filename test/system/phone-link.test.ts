@@ -180,12 +180,15 @@ test('the back button closes a sheet, then leaves the session', async () => {
 
 test('the first usable screen takes one script, one socket and under 60 kB, pairing included, with gzip alone', async () => {
   const id = await rig.start('claude');
-  const { page, network, link, sees } = await rig.newPhone({ insecure: true });
+  const { page, network, link, send, sees } = await rig.newPhone({ insecure: true });
   const [scripts, sockets] = [[], []];
   page.on('websocket', (socket) => sockets.push(socket));
-  page.on('request', (request) => /script|stylesheet/.test(request.resourceType()) && scripts.push(request.url()));
+  // What the page goes on to fetch never arrives, and the screen must work without it.
+  await page.route('**/assets/**', (route) => scripts.push(route.request().url()) === 1 && route.continue());
   await page.goto(await link(id));
   await sees('No messages yet');
-  expect([scripts.length, sockets.length]).toEqual([1, 1]);
+  expect(sockets).toHaveLength(1);
   expect(network.bytes).toBeLessThan(60_000);
+  await send('hello');
+  await sees('You said: hello');
 });

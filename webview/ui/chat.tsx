@@ -82,7 +82,7 @@ function Conversation({ session, handle, place }: { session: Session; handle: So
   const letters = useLetters(id, timeline);
   const cards = cardsOf([session]);
   const draft = Draft.of(surface, id);
-  const extras = more.use();
+  const extras = more.use(!!timeline);
 
   const follower = useMemo(() => {
     let timer: ReturnType<typeof setTimeout>;

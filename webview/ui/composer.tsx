@@ -38,7 +38,7 @@ export function Composer({ session, timeline, draft, onSent }: ComposerProps) {
   const { run, error } = useAction();
   const input = useRef<HTMLTextAreaElement>(null);
   const panel = useSignal<Composing['panel']['value']>(undefined);
-  const extras = more.use();
+  const extras = more.use(!!timeline);
   const { id, turn } = session;
   const blank = !draft.text.value.trim() && !draft.files.value.length;
 

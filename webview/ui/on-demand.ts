@@ -8,9 +8,10 @@ export function onDemand<Module>(load: () => Promise<Module>) {
   const failed = signal(false);
   return {
     failed,
-    use(): Module | undefined {
+    /** With `ready` false, the fetch leaves a working link to what the screen waits for. */
+    use(ready = true): Module | undefined {
       const { link } = useSurface().client;
-      const waiting = !module.value && link.value.state;
+      const waiting = !module.value && (ready || link.value.state === 'offline') && link.value.state;
       useEffect(() => {
         if (!waiting) return;
         load().then(
