@@ -55,6 +55,7 @@ export function handlersFor({ paths, location, sessions, bridge, reconfigure, cl
 
     page: async ({ session, before }) => (await sessions.timeline(session)).page(before),
     item: async ({ session, cursor, item }) => (await sessions.timeline(session)).item(cursor, item),
+    slashCommands: async ({ session }) => (await sessions.timeline(session)).commands,
     screen: async ({ session }) => (await sessions.get(session).runner.screen()).text(),
     transcript: ({ path, before }) => sessions.histories.file(path, before),
     history: (args) => sessions.histories.list(args),

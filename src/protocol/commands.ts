@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import type { Build } from './build';
 import { MAX_COLS, MAX_FILES, MAX_NAME, MAX_PROMPT, MAX_ROWS, MAX_UPLOAD, UPLOAD_TOO_LARGE } from './limits';
 import { ROUTE_NAMES, type PastConversation, type Route, type Setting } from './overview';
-import type { Item, Page } from './timeline';
+import type { Details, Item, Page } from './timeline';
 
 /** `owner`: the editor and the CLI. `device`: a paired phone. `session`: an agent's hooks, for one launch. */
 export type Role = 'owner' | 'device' | 'session';
@@ -106,6 +106,7 @@ export const COMMANDS = {
   // For these two reads and for `subscribe`, a past conversation's id serves as `session`.
   page: command(USER, { session: id, before: v.optional(short) }),
   item: command(USER, { session: id, item: short, cursor: short }),
+  slashCommands: command(USER, { session: id }),
   screen: command(USER, { session: id }),
   /** A page of any agent's transcript file. */
   transcript: command(OWNER, { path: short, before: v.optional(short) }),
@@ -180,6 +181,7 @@ interface Results {
   answer: 'delivered' | 'too-late';
   page: Page;
   item: Item;
+  slashCommands: Details['commands'];
   screen: string;
   transcript: Page;
   doctor: { agents: Diagnosis[] };

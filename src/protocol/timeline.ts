@@ -75,7 +75,8 @@ export interface Usage {
   limits?: { label: string; usedPercent: number; resetsAt: number | null }[];
 }
 
-export interface Timeline extends Page, Details {
+/** The slash commands can be many kilobytes, so they are a read of their own. */
+export interface Timeline extends Page, Omit<Details, 'commands'> {
   /** Changes when the session moves to another conversation. */
   conversation: string | null;
   queue: Prompt[];
@@ -90,9 +91,11 @@ export type TimelineAction =
   | { type: 'append'; id: string; text: string }
   | { type: 'drop'; id: string };
 
-export const NO_DETAILS: Details = { settings: [], commands: [], todos: [], usage: {}, remote: null };
 export const EMPTY_TIMELINE: Timeline = {
-  ...NO_DETAILS,
+  settings: [],
+  todos: [],
+  usage: {},
+  remote: null,
   conversation: null,
   items: [],
   older: false,

@@ -7,6 +7,7 @@ import { oneLine } from '../protocol/text';
 import {
   EMPTY_TIMELINE,
   reduceTimeline,
+  type Details,
   type Item,
   type Page,
   type Timeline,
@@ -18,6 +19,7 @@ import type { Journal } from './journal';
 /** A conversation's timeline topic: the agent's items, with what a session's journal adds to them. */
 export class SessionTimeline {
   readonly topic: Topic<Timeline, TimelineAction>;
+  commands: Details['commands'] = [];
 
   constructor(
     name: string,
@@ -71,7 +73,8 @@ export class SessionTimeline {
   }
 
   /** Sends only the values that differ. */
-  set(values: Partial<Timeline>): void {
+  set({ commands = this.commands, ...values }: Partial<Timeline & Details>): void {
+    this.commands = commands;
     const { state } = this.topic;
     const changed = Object.entries(values).filter(
       ([key, value]) => !isDeepStrictEqual(value, state[key as keyof Timeline]),

@@ -39,6 +39,7 @@ export function watchSession(client, id) {
     },
     /** The texts of the items of one kind. */
     texts: (kind) => session.items.filter((item) => item.kind === kind).map((item) => item.text),
+    commands: () => client.call('slashCommands', { session: id }),
     screen: () => client.call('screen', { session: id }),
     send: (text) => client.post('prompt', { session: id, text }),
     answer: (request, option, more = {}) =>

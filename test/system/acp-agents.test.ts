@@ -15,7 +15,7 @@ async function work(agent) {
   expect(fs.readFileSync(agent.file('a.txt'), 'utf8')).toBe('hello\nworld\n');
   await agent.send('mock:error 400');
   await agent.until(() => agent.state.status === 'idle' && agent.texts('notice').join().includes('Scripted failure'));
-  expect(agent.timeline.state.value.commands.length).toBeGreaterThan(0);
+  expect((await agent.commands()).length).toBeGreaterThan(0);
 }
 
 async function type(rig, agent, text) {

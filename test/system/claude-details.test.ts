@@ -76,7 +76,7 @@ test("usage, commands and to-dos are reported, and the user's status line still 
   await claude.until(() => details(claude).usage.cost > 0 && details(claude).todos[1]?.state === 'active');
   expect(details(claude).todos.map(({ state }) => state)).toEqual(['done', 'active', 'pending']);
   expect(details(claude).usage.contextLeft).toBeGreaterThan(90);
-  await claude.until(() => details(claude).commands.some(({ name }) => name === 'compact'));
+  await expect.poll(claude.commands).toContainEqual(expect.objectContaining({ name: 'compact' }));
   await expect.poll(claude.screen).toContain('mine: Opus');
   await claude.send('/compact');
   await claude.until(() => claude.texts('notice').includes('Conversation compacted'));

@@ -74,7 +74,7 @@ test('images, to-dos, steering, commands and compaction', async () => {
   rig.box.model.release('steer');
   await agent.said('You said: turn left');
 
-  expect(details(agent).commands.map(({ name }) => name)).toEqual(expect.arrayContaining(['init', 'compact']));
+  expect((await agent.commands()).map(({ name }) => name)).toEqual(expect.arrayContaining(['init', 'compact']));
   await agent.send('/init briefly');
   await agent.said('AGENTS.md');
   await agent.send('/compact');

@@ -9,6 +9,12 @@ const rig = usePhoneRig();
 const note = (name, buffer = Buffer.from('a note')) => ({ name, mimeType: 'text/plain', buffer });
 const bubbles = (page) => page.locator('.user .bubble').allTextContents();
 
+async function withCommands() {
+  const session = await rig.start('claude');
+  await expect.poll(() => rig.desk.call('slashCommands', { session })).not.toEqual([]);
+  return rig.pairedPhone(session);
+}
+
 async function attach(page, source, files) {
   await page.getByRole('button', { name: 'Add', exact: true }).tap();
   const [chooser] = await Promise.all([
@@ -92,7 +98,7 @@ test('files are pasted and dropped, and one that is too large is refused', async
 test('files and commands are completed, and a quick reply sends', async () => {
   fs.mkdirSync(path.join(rig.box.project, 'src'), { recursive: true });
   for (const name of ['greeting.ts', 'green.ts']) fs.writeFileSync(path.join(rig.box.project, 'src', name), '');
-  const { page, button, message, send } = await rig.pairedPhone(await rig.start('claude'));
+  const { page, button, message, send } = await withCommands();
   await message.fill('open @gree');
   await page.getByRole('option', { name: 'green.ts src/' }).waitFor();
   await page.getByRole('option', { name: 'greeting.ts src/' }).tap();
@@ -110,7 +116,7 @@ test('files and commands are completed, and a quick reply sends', async () => {
 });
 
 test('the composer and its suggestions stay above the keyboard', async () => {
-  const { page, message } = await rig.pairedPhone(await rig.start('claude'));
+  const { page, message } = await withCommands();
   await page.setViewportSize({ width: 375, height: 380 });
   await message.fill('/');
   const list = await page.getByRole('listbox').boundingBox();

@@ -1,4 +1,5 @@
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { Details } from '../../../src/protocol/timeline';
 import type { Composing } from '../composer';
 import { isComposing } from '../field';
 import { useSurface } from '../surface';
@@ -21,11 +22,12 @@ function fileOffer(path: string): Offer {
 }
 
 /** Offers the agent's commands after a leading `/`, and the project's files after an `@`. */
-export function Completion({ session, timeline, draft, input }: Composing) {
+export function Completion({ session, draft, input }: Composing) {
   const { client } = useSurface();
   const text = draft.text.value;
   const [, caretMoved] = useState(0);
   const [found, setFound] = useState<{ query: string; paths: string[] }>();
+  const [known, setKnown] = useState<Details['commands']>([]);
   const [dismissed, dismiss] = useState<string>();
   const [index, setIndex] = useState(0);
   const list = useRef<HTMLDivElement>(null);
@@ -48,8 +50,13 @@ export function Completion({ session, timeline, draft, input }: Composing) {
     return () => void (current = false);
   }, [word]);
 
+  // An agent that has only just started names its commands a moment later.
+  useEffect(() => {
+    if (word[0] === '/') client.call('slashCommands', { session: session.id }).then(setKnown, () => {});
+  }, [word[0], !known.length && word, session.status]);
+
   const at = (name: string) => name.toLowerCase().indexOf(query.toLowerCase());
-  const commands = (word[0] === '/' ? (timeline?.commands ?? []) : [])
+  const commands = (word[0] === '/' ? known : [])
     .filter(({ name }) => at(name) >= 0)
     .sort((a, b) => at(a.name) - at(b.name) || Number(b.name === query) - Number(a.name === query))
     .map(({ name, description }) => ({ name: `/${name}`, detail: description, text: `/${name} ` }));
