@@ -1,7 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { usersServer } from '../rig/opencode';
 import { usePhoneRig } from '../rig/phone';
+import { ROOT } from '../rig/sandbox';
 
 const rig = usePhoneRig();
 const sessions = () => rig.desk.overview.value.sessions;
@@ -139,4 +141,38 @@ test('the Agents screen tells ready, missing, broken and off apart, and signs in
     .getByText(/sign in|log ?in/i)
     .first()
     .waitFor();
+});
+
+test("the user's own server is joined, and the phone never stores its password", async () => {
+  program('opencode', `exec '${ROOT}/test/agents/node_modules/.bin/opencode' "$@"`);
+  const { url, api } = await usersServer(rig.box, 'open sesame');
+  const { page, button, sees, picker, first } = await openPhone();
+  await page.evaluate(() => {
+    const { setItem } = Storage.prototype;
+    window.stored = '';
+    Storage.prototype.setItem = function (key, value) {
+      window.stored += value;
+      setItem.call(this, key, value);
+    };
+  });
+  await button('New session').tap();
+  await picker('Agent').selectOption('OpenCode');
+  await button(/^Options/).tap();
+  await page.getByLabel('Join a server').fill(url);
+  await page.getByLabel('Password').fill('open sesame');
+  await first.fill('joined');
+  await button('Start').tap();
+  await sees('You said: joined');
+  expect(await api.get('/session')).toMatchObject([{ id: sessions()[0].conversation }]);
+  const stored = await page.evaluate(() => window.stored);
+  expect([stored.includes(url), stored.includes('sesame')]).toEqual([true, false]);
+});
+
+test('a session whose agent shows no terminal has no Terminal tab, even by its address', async () => {
+  program('gemini', `exec '${ROOT}/test/agents/node_modules/.bin/gemini' "$@"`);
+  const id = await rig.start('gemini');
+  const { page, origin, message } = await rig.pairedPhone(id);
+  await page.goto(`${origin}/#session=${id}&tab=terminal`);
+  await message.waitFor();
+  expect([rig.session(id).can.terminal, await page.getByRole('tab', { name: 'Terminal' }).count()]).toEqual([false, 0]);
 });

@@ -80,6 +80,10 @@ test('a past conversation opens read-only, scrolls back, and resumes with all th
   await send('one more');
   await sees('You said: one more');
   expect(await log.getByText('Answer to Step 149.').count()).toBe(1);
+
+  await page.goBack();
+  await button(/Running/).tap();
+  await message.waitFor();
 });
 
 test('one that runs outside Baton is marked, followed live, and forked by "Continue here"', async () => {

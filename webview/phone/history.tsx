@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Args } from '../../src/protocol/commands';
-import type { PastConversation } from '../../src/protocol/overview';
+import { isLive, type PastConversation } from '../../src/protocol/overview';
 import { Failure, useAction } from '../ui/action';
 import { Field } from '../ui/field';
 import { Icon } from '../ui/icon';
@@ -142,10 +142,14 @@ function Glimpse({ cwd, members }: { cwd: string; members: PastConversation[] })
 
 function Rows({ members }: { members: PastConversation[] }) {
   const overview = useSurface().client.overview.value;
+  const open = (id: string) => {
+    const holder = overview?.sessions.find((each) => each.conversation === id && isLive(each) && !each.can.outside);
+    push(holder ? { session: holder.id } : { ...route.peek(), past: id });
+  };
   return (
     <>
       {members.map(({ id, agent, title, updatedAt, running }) => (
-        <button key={id} type="button" class="row" onClick={() => push({ ...route.peek(), past: id })}>
+        <button key={id} type="button" class="row" onClick={() => open(id)}>
           <span class="row-text">
             <span class="line">{title}</span>{' '}
             <small class="line">
