@@ -131,6 +131,12 @@ export interface Driver {
 /** A conversation must have this id, or this text in its title or in what was said, in any letter case. */
 export type Query = Pick<Args<'history'>, 'id' | 'text'>;
 
+/** The newest of a launch's programs that still run. */
+export interface Running {
+  program?: Program;
+  server?: Server;
+}
+
 export interface HookChange {
   install: boolean;
   /** For this project alone, and not for the user. */
@@ -142,6 +148,11 @@ export interface HookChange {
 export interface Adapter {
   /** A `Problem` from here fails the session with its message. */
   start(launch: Launch): Promise<Driver>;
+  /**
+   * Takes over a launch that an earlier host left in tmux, with the same `scratch`, `token` and `env`, and its screen
+   * restored. Undefined if too little of it is left. Only an adapter that has this is run in tmux.
+   */
+  adopt?(launch: Launch, running: Running): Promise<Driver | undefined>;
   history?(conversation: Conversation, setup: Setup): History;
   /** The conversations in the agent's own store. */
   list?(query: Query, setup: Setup): Promise<Past[]>;

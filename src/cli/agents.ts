@@ -8,16 +8,18 @@ import { type Format, Misuse, note, print, say, table } from './output';
 
 export async function doctor(agent: string | undefined, options: Format): Promise<void> {
   const host = await connect();
-  const [{ agents }, routes, { problems }] = await Promise.all([
+  const [{ agents, tmux }, routes, { problems }] = await Promise.all([
     host.call('doctor', { agent }),
     host.call('routes', {}),
     host.state(),
   ]);
-  print(options, { agents, routes, problems }, () => {
+  print(options, { agents, tmux, routes, problems }, () => {
     const rows = agents.map(({ id, status, version, path, signedIn }) => {
       const next = status === 'missing_binary' ? `\`baton doctor ${id}\` says how to get it` : (path ?? '');
       return [id, status, version ?? '', signedIn === false ? `signed out: \`baton signin ${id}\`` : next];
     });
+    const lacking = `${tmux ? `tmux ${tmux.version} is too old` : 'There is no tmux'}. With 3.3 or later, sessions outlive the host.`;
+    const tmuxText = tmux?.usable ? `tmux ${tmux.version} is at ${tmux.path}.` : lacking;
     const detailed = agents.filter(({ status }) => agent || status === 'launch_error');
     const routeRows = routes.map((r) => [
       r.route,
@@ -27,7 +29,7 @@ export async function doctor(agent: string | undefined, options: Format): Promis
     return [
       table([['AGENT', 'STATUS', 'VERSION', 'DETAIL'], ...rows]),
       ...detailed.flatMap(({ error, summary }) => error ?? summary ?? []),
-      ...(agent ? [] : [table([['ROUTE', 'STATUS', 'DETAIL'], ...routeRows]), ...problems]),
+      ...(agent ? [] : [tmuxText, table([['ROUTE', 'STATUS', 'DETAIL'], ...routeRows]), ...problems]),
     ].join('\n\n');
   });
 }

@@ -22,7 +22,8 @@ export async function runHook(): Promise<void> {
     if (Boolean(token) === Boolean(agent)) return;
     const call = { command: agent ? 'outsideHook' : 'hook', args: { agent, payload } };
     const dial = () => dialHost(pathsIn(batonHome()), token || undefined);
-    let output = await ask(await dial(), call);
+    // A host that ran this agent in tmux is on its way back. One for an agent outside Baton may never come.
+    let output = await ask(await (token ? dial().catch(() => redial(dial)) : dial()), call);
     while (output === undefined) output = await ask(await redial(dial), call);
     process.stdout.write(output);
   } catch {
@@ -33,18 +34,15 @@ export async function runHook(): Promise<void> {
 /** Waits without a deadline or pings, since the user may be away for hours. Undefined means that the host went away. */
 function ask(duplex: Duplex, call: { command: string; args: object }): Promise<string | undefined> {
   return new Promise((resolve) => {
-    let greeted = false;
     const channel: Channel<ToClient, ToHost> = new Channel(
       duplex,
       LOCAL_WINDOW,
       (message) => {
-        if (message.t === 'hello') return void (greeted = true);
         if (message.t !== 'result' && message.t !== 'error' && message.t !== 'refused') return;
         resolve(message.t === 'result' && typeof message.value === 'string' ? message.value : '');
         channel.close();
       },
-      // A host that hangs up before its hello does not know this launch.
-      () => resolve(greeted ? undefined : ''),
+      () => resolve(undefined),
     );
     channel.send({ t: 'hello', protocol: PROTOCOL, build: BUILD });
     channel.send({ t: 'call', id: 1, ...call });

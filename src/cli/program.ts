@@ -2,7 +2,7 @@ import { Argument, Command, CommanderError, InvalidArgumentError, Option } from 
 import { BUILD } from '../protocol/build';
 import { messageOf } from '../protocol/errors';
 import { plain } from '../protocol/text';
-import { ROUTE_NAMES } from '../protocol/overview';
+import { ROUTE_NAMES, RUNTIMES } from '../protocol/overview';
 import { errorCode } from '../system/files';
 import * as agents from './agents';
 import { answer } from './answer';
@@ -68,13 +68,15 @@ function addSessions(program: Command): void {
     .option('--plan', 'start in plan mode')
     .option('--remote-control', "switch on the maker's own remote control too")
     .option('--profile <name>', 'one of the profiles in the config')
+    .addOption(new Option('--runtime <runtime>', "tmux outlives the host (default: the config's)").choices(RUNTIMES))
     .option('--join <url>', 'use a server of yours; its password goes in BATON_JOIN_PASSWORD')
     .option(...detach)
     .showHelpAfterError("The agent's own options go after --, as in `baton run claude -- --continue`.")
     .action(sessions.run);
   command(program, 'list', 'list the sessions').option('--all', 'include archived ones').action(sessions.list);
   program.command('attach <id>').description('open its terminal here; Ctrl-] detaches').action(sessions.attach);
-  command(program, 'resume <id>', 'take up an ended session or a past conversation')
+  command(program, 'resume [id]', 'take up an ended session or a past conversation')
+    .option('--all', 'every session that was cut off, as by a reboot')
     .option(...detach)
     .action(sessions.resume);
   command(program, 'history [text...]', "list or search the agents' past conversations")

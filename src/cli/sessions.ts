@@ -1,9 +1,9 @@
 import { ago } from '../protocol/text';
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Problem } from '../protocol/errors';
+import { messageOf, Problem } from '../protocol/errors';
 import { randomId } from '../protocol/ids';
-import { isLive, type Session } from '../protocol/overview';
+import { isLive, type Runtime, type Session } from '../protocol/overview';
 import { attachTo, terminalSize } from './attach';
 import { callerEnv, connect, type Connection } from './connection';
 import { lookUp } from './history';
@@ -25,24 +25,28 @@ interface RunOptions extends Entry {
   plan?: boolean;
   remoteControl?: boolean;
   profile?: string;
+  runtime?: Runtime;
   join?: string;
 }
 
 export async function run(agent: string, args: string[], options: RunOptions): Promise<void> {
-  const { name, profile, model, effort, mode, plan, remoteControl, join: url } = options;
+  const { name, profile, runtime, model, effort, mode, plan, remoteControl, join: url } = options;
   const chosen = Object.entries({ model, effort, mode, plan: plan && 'on', remote: remoteControl && 'on' });
   const settings = Object.fromEntries(chosen.flatMap(([id, value]) => (value ? [[id, value]] : [])));
   const join = url === undefined ? undefined : { url, password: process.env['BATON_JOIN_PASSWORD'] };
   const host = await connect();
-  const launch = { id: randomId(), agent, cwd: resolve(options.cwd ?? '.'), name, settings, profile, join };
+  const launch = { id: randomId(), agent, cwd: resolve(options.cwd ?? '.'), name, settings, profile, runtime, join };
   const size = attaches(options) ? terminalSize() : undefined;
   const { id } = await host.call('run', { ...launch, args, size, env: callerEnv() });
   await enter(host, id, options);
 }
 
-export async function resume(key: string, options: Entry): Promise<void> {
+export async function resume(key: string | undefined, options: Entry & { all?: boolean }): Promise<void> {
+  if ((key === undefined) !== Boolean(options.all))
+    throw new Misuse('Name a session or a conversation, or give --all.');
   const host = await connect();
   const env = callerEnv();
+  if (key === undefined) return resumeAll(host, options);
   const { session, past } = await lookUp(host, key);
   if (session && !session.can.outside) {
     if (!isLive(session)) await host.call('rerun', { session: session.id, launch: session.launch, env });
@@ -50,6 +54,28 @@ export async function resume(key: string, options: Entry): Promise<void> {
   }
   const conversation = past?.id ?? session?.conversation ?? key;
   await enter(host, (await host.call('continue', { id: randomId(), conversation, env })).id, options);
+}
+
+async function resumeAll(host: Connection, options: Format): Promise<void> {
+  // One that was in tmux is known to be cut off only once the host has tried to adopt it.
+  const { sessions } = await host.until(
+    (state) => !state.sessions.some((s) => s.durable && s.status === 'starting') && state,
+  );
+  const resumed: Session[] = [];
+  const failures: string[] = [];
+  for (const session of sessions.filter(({ cutOff, archived }) => cutOff && !archived)) {
+    await host.call('rerun', { session: session.id, launch: session.launch, env: callerEnv() }).then(
+      () => resumed.push(session),
+      (error: unknown) => failures.push(`${session.name}: ${messageOf(error)}`),
+    );
+  }
+  const names = resumed.map(({ name }) => name).join(', ');
+  print(
+    options,
+    resumed.map(({ id, name }) => ({ id, name })),
+    () => (names ? `Resumed ${names}.` : 'No session was resumed.'),
+  );
+  if (failures.length) throw new Problem(failures.join('\n'));
 }
 
 /** An agent that shows its own UI only after a hand-over gets one. */

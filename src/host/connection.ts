@@ -68,6 +68,18 @@ export type Message = v.InferOutput<typeof Message>;
 
 const KNOWN = new Set<unknown>(Message.options.map((option) => option.entries.t.literal satisfies ToHost['t']));
 
+/** Tells a local client that its token is not known, which it must tell from a host that has died. */
+export function refuse(duplex: Duplex): void {
+  const channel = new Channel<unknown, ToClient>(
+    duplex,
+    LOCAL_WINDOW,
+    () => {},
+    () => {},
+  );
+  channel.send({ t: 'refused', code: 'token', message: 'The session that this command ran in has ended.' });
+  channel.close();
+}
+
 /** Serves one client: checks each message, and what its role may do. */
 export class Connection {
   private readonly channel: Channel<{ t?: unknown }, ToClient>;
@@ -96,6 +108,11 @@ export class Connection {
       closing.abort();
     };
     this.channel = new Channel(duplex, local ? LOCAL_WINDOW : REMOTE_WINDOW, (raw) => this.receive(raw), closed);
+  }
+
+  /** Aborts when the connection ends. */
+  get gone(): AbortSignal {
+    return this.caller.gone;
   }
 
   private receive(raw: { t?: unknown }): void {

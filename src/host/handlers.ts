@@ -1,6 +1,7 @@
 import type { Bridge } from '../bridge/bridge';
 import { BUILD } from '../protocol/build';
 import type { Args, Command, Result } from '../protocol/commands';
+import { findTmux } from '../runtime/tmux/find';
 import { realFolder } from '../sessions/projects';
 import type { Sessions } from '../sessions/sessions';
 import { getSetting, readConfig, setSetting } from '../system/config';
@@ -19,7 +20,8 @@ interface Parts {
   bridge: Bridge;
   /** Takes in a change to the config. */
   reconfigure(): void;
-  close(): void;
+  /** With `leave`, the sessions in tmux run on. */
+  close(leave?: boolean): void;
 }
 
 /** An environment chooses the executable, so only the owner's counts. */
@@ -60,7 +62,13 @@ export function handlersFor({ paths, location, sessions, bridge, reconfigure, cl
     transcript: ({ path, before }) => sessions.histories.file(path, before),
     history: (args) => sessions.histories.list(args),
     settings: (args) => sessions.agents.settings({ ...args, cwd: realFolder(args.cwd) }),
-    doctor: async (args) => ({ agents: await sessions.agents.diagnose(args) }),
+    doctor: async (args) => {
+      const [agents, env] = await Promise.all([
+        sessions.agents.diagnose(args),
+        sessions.agents.storeSetup(sessions.agents.get('shell')),
+      ]);
+      return { agents, tmux: (await findTmux(env.env)) ?? null };
+    },
 
     upload: (piece) => receiveUpload(sessions.get(piece.session).record.folder, piece),
     cancelUpload: ({ session, id }) => cancelUpload(sessions.get(session).record.folder, id),
@@ -78,8 +86,9 @@ export function handlersFor({ paths, location, sessions, bridge, reconfigure, cl
       return getSetting(readConfig(paths.config), key);
     },
     shutdown({ ifIdle }) {
-      if (ifIdle && sessions.live) return false;
-      setImmediate(close);
+      // A host inside a window goes on as a process, and so cannot let go of its agents.
+      if (ifIdle && (location === 'window' ? sessions.live : !sessions.transferable)) return false;
+      close(ifIdle);
       return true;
     },
 

@@ -1,11 +1,13 @@
 import { hostname } from 'node:os';
 import { join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Agents } from '../agents/agents';
 import { startBridge } from '../bridge/bridge';
 import { pruneApps } from '../local/app';
 import type { Host, HostOptions } from '../local/launch';
 import { listenAsHost, type Listener } from '../local/listen';
 import { BUILD } from '../protocol/build';
+import type { Duplex } from '../protocol/duplex';
 import { messageOf } from '../protocol/errors';
 import { OVERVIEW } from '../protocol/messages';
 import { reduceOverview, type Overview } from '../protocol/overview';
@@ -20,8 +22,9 @@ import { fileLog } from '../system/log';
 import { pathsIn, type Paths } from '../system/paths';
 import { dropUnfinishedUploads } from '../workspace/uploads';
 import { watchFile } from '../system/watch';
-import { Connection, type Services } from './connection';
+import { Connection, refuse, type Peer, type Services } from './connection';
 import { handlersFor } from './handlers';
+import { IdleExit, Reviver } from './lifetime';
 
 const MAX_PROBLEMS = 20;
 
@@ -68,10 +71,10 @@ async function serve(paths: Paths, listener: Listener, { location, port }: HostO
     }
   };
 
-  let keepAwake: Config['keepAwake'] = 'shared';
+  let config: Pick<Config, 'keepAwake' | 'idleExitSeconds'> = { keepAwake: 'shared', idleExitSeconds: 0 };
   const reconfigure = () =>
     attempt(() => {
-      ({ keepAwake } = readConfig(paths.config));
+      config = readConfig(paths.config);
       overview.dispatch({ type: 'set', values: { agents: agents.refresh() } });
     });
   const unwatch = watchFile(paths.config, reconfigure);
@@ -87,28 +90,44 @@ async function serve(paths: Paths, listener: Listener, { location, port }: HostO
     appFolder: join(__dirname, 'phone'),
     // A config that cannot be read must not unpair anything.
     expiryDays: () => attempt(() => readConfig(paths.config).deviceExpiryDays) ?? Infinity,
-    accept: (duplex, device) => new Connection(duplex, { role: 'device', name: device.name }, services),
+    accept: (duplex, device) => admit(duplex, { role: 'device', name: device.name }),
     changed: (values) => overview.dispatch({ type: 'set', values }),
   });
 
   const awake = new Awake(log, withoutParent(process.env));
   const sleep = new SleepWatch((id) => sessions.find(id)?.haltForSleep() ?? true);
-  const unfollow = overview.subscribe(() => {
-    awake.hold(holdFor(overview.state, keepAwake));
-    sleep.update(overview.state);
-  });
-
+  const reviver = new Reviver(paths);
+  const idleExit = new IdleExit(() => void close());
+  let clients = 0;
   let closing: Promise<void> | undefined;
+  const review = () => {
+    const { state } = overview;
+    awake.hold(holdFor(state, config.keepAwake));
+    sleep.update(state);
+    reviver.arm(!closing && state.sessions.some(({ durable }) => durable));
+    idleExit.update(location === 'background' && !clients && !sessions.live && !state.sharing, config.idleExitSeconds);
+  };
+  const unfollow = overview.subscribe(review);
+  const admit = (duplex: Duplex, peer: Peer) => {
+    clients++;
+    new Connection(duplex, peer, services).gone.addEventListener('abort', () => (clients--, closing || review()));
+    review();
+  };
+
   let ended = () => {};
   const closed = new Promise<void>((resolve) => (ended = resolve));
-  const close = () =>
+  const close = (leave = false) =>
     (closing ??= sessions
-      .close()
+      .close(leave)
+      // The command that asked for this gets its answer first.
+      .then(() => nextTurn())
       .then(() => bridge.close())
       .finally(() => {
         log('The host stopped.');
         unwatch();
         unfollow();
+        reviver.arm(false);
+        idleExit.update(false, 0);
         awake.close();
         sleep.close();
         listener.close();
@@ -122,10 +141,9 @@ async function serve(paths: Paths, listener: Listener, { location, port }: HostO
   };
   listener.serve((duplex, token, owner) => {
     const session = owner ? undefined : sessions.withToken(token);
-    if (owner || session)
-      return void new Connection(duplex, { role: owner ? 'owner' : 'session', name: 'Desk', session }, services);
+    if (owner || session) return admit(duplex, { role: owner ? 'owner' : 'session', name: 'Desk', session });
     log('Refused a local connection with an unknown token.');
-    duplex.close();
+    refuse(duplex);
   });
 
   log(`Baton ${BUILD.version} started as process ${process.pid}, in the ${location}.`);
@@ -135,5 +153,5 @@ async function serve(paths: Paths, listener: Listener, { location, port }: HostO
     const schema = readText(join(__dirname, 'config.schema.json'));
     if (schema && schema !== readText(paths.configSchema)) writeAtomic(paths.configSchema, schema);
   });
-  return { close, closed };
+  return { close: () => close(), closed };
 }

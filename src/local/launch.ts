@@ -41,7 +41,7 @@ const NODE_FLAGS = ['--max-semi-space-size=2'];
 
 let ownHost: Host | undefined;
 
-/** Makes sure that a host runs. One from an older build is replaced, unless it has live sessions. */
+/** Makes sure that a host runs. One from an older build is replaced, unless that would end a session. */
 export async function launchHost({ paths, dist, port, inProcess }: LaunchOptions): Promise<void> {
   const running = await reachHost(paths);
   running?.[0].destroy();

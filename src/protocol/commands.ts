@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import type { Build } from './build';
 import { MAX_COLS, MAX_FILES, MAX_NAME, MAX_PROMPT, MAX_ROWS, MAX_UPLOAD, UPLOAD_TOO_LARGE } from './limits';
-import { ROUTE_NAMES, type PastConversation, type Route, type Setting } from './overview';
+import { ROUTE_NAMES, RUNTIMES, type PastConversation, type Route, type Setting } from './overview';
 import type { Details, Item, Page } from './timeline';
 
 /** `owner`: the editor and the CLI. `device`: a paired phone. `session`: an agent's hooks, for one launch. */
@@ -33,6 +33,8 @@ const launch = {
   /** By the id of a `Setting`. */
   settings: v.optional(v.record(id, value)),
   profile: v.optional(short),
+  /** In place of the config's. */
+  runtime: v.optional(v.picklist(RUNTIMES, 'The runtimes are auto, tmux and pty.')),
   /** The first prompt. */
   prompt: v.optional(text),
   /** A server of the agent's that the user runs on this machine. The password is never stored. */
@@ -150,7 +152,7 @@ export const COMMANDS = {
   status: command(OWNER, {}),
   /** With `value`, sets the dotted `key`; null restores its default. Environment values never come back. */
   config: command(OWNER, { key: v.optional(short), value: v.optional(v.unknown()) }),
-  /** With `ifIdle`, only when no session is live. */
+  /** With `ifIdle`, only when that ends no session: those in tmux are left for the next host. */
   shutdown: command(OWNER, { ifIdle: v.optional(v.boolean()) }),
 
   /** Lets agents that are started by hand send their requests to Baton: the user's, or one project's. */
@@ -184,7 +186,7 @@ interface Results {
   slashCommands: Details['commands'];
   screen: string;
   transcript: Page;
-  doctor: { agents: Diagnosis[] };
+  doctor: { agents: Diagnosis[]; tmux: { path: string; version: string; usable: boolean } | null };
   /** `file` comes once all of it is there. */
   upload: { received: number; file?: Upload };
   files: string[];

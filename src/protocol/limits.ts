@@ -15,3 +15,4 @@ export const MAX_MESSAGE = 64 * 1024 * 1024;
 export const TIMELINE_ITEMS = 200;
 export const MAX_COLS = 1000;
 export const MAX_ROWS = 500;
+export const MAX_STORED_SESSIONS = 2000;

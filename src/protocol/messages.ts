@@ -28,7 +28,7 @@ export type ToHost =
 
 export type ToClient =
   | { t: 'hello'; protocol: number; build: Build }
-  | { t: 'refused'; code: 'update-client' | 'update-host'; message: string }
+  | { t: 'refused'; code: 'update-client' | 'update-host' | 'token'; message: string }
   | { t: 'pong' }
   | { t: 'result'; id: number; value?: unknown }
   | { t: 'error'; id: number; code: string; message: string }

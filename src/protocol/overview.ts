@@ -34,7 +34,15 @@ export interface Session {
   /** What cut the last turn short, where carrying on later makes sense. The chat offers "Continue". */
   halted: Halt | null;
   can: Abilities;
+  /** It runs in tmux, and so outlives the host. */
+  durable: boolean;
+  /** It ended only because the host or the machine did. "Resume all" takes these up. */
+  cutOff: boolean;
 }
+
+/** `auto` is tmux where the machine has it and the agent can be adopted, and else a PTY of the host's own. */
+export const RUNTIMES = ['auto', 'tmux', 'pty'] as const;
+export type Runtime = (typeof RUNTIMES)[number];
 
 export interface Halt {
   cause: 'limit' | 'sleep';

@@ -50,6 +50,16 @@ export class Emulator {
     return { cols: this.terminal.cols, rows: this.terminal.rows };
   }
 
+  get inputModes(): string {
+    const { bracketedPasteMode, sendFocusMode } = this.terminal.modes;
+    const modes = [
+      bracketedPasteMode && '\x1b[?2004h',
+      sendFocusMode && '\x1b[?1004h',
+      this.settings.get('modified keys'),
+    ];
+    return [...modes, ...this.keyboard].filter(Boolean).join('');
+  }
+
   /**
    * Parses at once, where `Terminal.write` would wait for a timer. Returns the answers to any queries, and whether
    * the data trips xterm, in which case no viewer should get it.

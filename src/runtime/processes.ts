@@ -23,7 +23,7 @@ export const systemProgram = (name: string): string =>
   path.join(process.env.SystemRoot ?? 'C:\\Windows', 'System32', name);
 
 /** Ends `root`, which leads a terminal's session, and all that it started: a hang-up first, then a kill. */
-export async function endTree(root: number): Promise<void> {
+export async function endTree(root: number, { spareRoot = false } = {}): Promise<void> {
   if (process.platform === 'win32') {
     // It fails if the program has ended meanwhile.
     await run(systemProgram('taskkill.exe'), ['/pid', String(root), '/t', '/f'], { windowsHide: true }).catch(() => {});
@@ -37,7 +37,7 @@ export async function endTree(root: number): Promise<void> {
       known.set(member.pid, member.started);
       for (const p of all) if (p.parent === member.pid) tree.add(p);
     }
-    return [...tree];
+    return [...tree].filter(({ pid }) => !spareRoot || pid !== root);
   };
   // A stopped job sees the hang-up only once it runs again.
   signal(await survivors(), 'SIGHUP', 'SIGCONT');

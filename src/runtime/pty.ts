@@ -15,7 +15,7 @@ export interface Program {
   readonly pid: number;
   write(data: string): void;
   /** Settles once its last output is on the screen. */
-  exited: Promise<{ code: number; signal?: number }>;
+  exited: Promise<{ code: number; signal?: number; error?: string }>;
   /** Hangs up, then kills: the program and all that it started. */
   stop(): Promise<void>;
 }

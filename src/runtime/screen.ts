@@ -26,8 +26,8 @@ const same = (a: Size | undefined, b: Size) => a?.cols === b.cols && a.rows === 
 
 /** A session's terminal. It outlives each program that runs in it, and any number of viewers come and go. */
 export class Screen {
-  /** Where keys, answers to queries and sizes go. Set while something runs. */
-  program: { write(data: string): void; resize(size: Size): void } | undefined;
+  /** Where keys, answers to queries and sizes go. Set while something runs. With `answers`, another emulator does. */
+  program: { write(data: string): void; resize(size: Size): void; answers?: boolean } | undefined;
   /** A viewer is sending a real key, not a focus or mouse report. */
   onKey?: () => void;
 
@@ -52,6 +52,11 @@ export class Screen {
     return { x: cursorX, y: cursorY };
   }
 
+  /** The input modes that tmux does not keep, as the sequences that set them. */
+  get inputModes(): string {
+    return this.emulator.inputModes;
+  }
+
   /** Takes the program's output. It is parsed when this returns. */
   write(data: string): void {
     if (this.disposed) return;
@@ -62,7 +67,7 @@ export class Screen {
       if (tripped) feed.repaint();
       else if (shown) feed.output(shown);
     }
-    if (answers) this.program?.write(answers);
+    if (answers && !this.program?.answers) this.program?.write(answers);
     this.changed();
   }
 
@@ -97,6 +102,14 @@ export class Screen {
     this.write((this.emulator.terminal.buffer.active.type === 'alternate' ? '\x1b[?1049l' : '') + MODES_OFF);
     const used = this.rows().findLastIndex(Boolean) + 1;
     this.write(`\x1b[${this.size.rows}H${'\n'.repeat(used)}\x1b[H`);
+  }
+
+  /** Takes on the size and the picture of a program that runs already. Viewers then get their say on the size. */
+  restore(size: Size, data: string): void {
+    this.emulator.terminal.resize(size.cols, size.rows);
+    for (const { feed } of this.seats) feed.resized(false);
+    this.write(data);
+    this.fit();
   }
 
   /** Keeps the viewers' input from the program until the returned function is called. */

@@ -24,6 +24,7 @@ export class Queue {
   private target: Target | undefined;
   private pumping: Target | undefined;
   private waiting: AbortController | undefined;
+  private doubting = false;
   private clock: NodeJS.Timeout | undefined;
 
   constructor(
@@ -34,6 +35,10 @@ export class Queue {
 
   get prompts(): Prompt[] {
     return this.record.value.queue.map(({ after: _, ...prompt }) => prompt);
+  }
+
+  get sending(): boolean {
+    return this.record.value.queue.some(({ state }) => state === 'sending');
   }
 
   get paused(): boolean {
@@ -82,6 +87,7 @@ export class Queue {
   }
 
   setPaused(paused: boolean): void {
+    this.doubting = false;
     if (paused === this.record.value.paused) return;
     this.record.note({ paused });
     this.wake();
@@ -90,6 +96,8 @@ export class Queue {
   /** Delivers to this driver from now on. A prompt whose time passed while none ran is one like any other. */
   connect(driver: Driver, can: Target['can']): void {
     this.target = { driver, can };
+    // After an adoption: the earlier host ended in the middle of sending it.
+    for (const prompt of this.record.value.queue) if (prompt.state === 'sending') this.doubt(prompt);
     this.expire();
     this.wake();
   }
@@ -104,12 +112,20 @@ export class Queue {
     this.wake();
   }
 
+  /** Delivers no more, and leaves the rest to the next host. */
+  freeze(): void {
+    this.target = undefined;
+    this.wake();
+  }
+
   /** Drops the unconfirmed prompts that have turned up in the conversation after all. */
   confirm(): void {
     const { queue } = this.record.value;
     const rest = queue.flatMap((prompt) => (prompt.state === 'unconfirmed' ? this.check(prompt) : prompt));
     if (rest.length === queue.length) return;
+    const cleared = this.doubting && !rest.some(({ state }) => state === 'unconfirmed');
     this.record.note({ queue: rest });
+    if (cleared) this.setPaused(false);
     this.changed();
   }
 
@@ -170,10 +186,18 @@ export class Queue {
       (): Delivery => 'unconfirmed',
     );
     if (this.target !== target) return delivery;
-    this.replace(prompt, { delivered: [], later: [prompt], unconfirmed: this.check(sending) }[delivery]);
-    // What follows may build on a prompt that did not arrive.
-    if (delivery === 'unconfirmed') this.setPaused(true);
+    if (delivery === 'unconfirmed') this.doubt(sending);
+    else this.replace(prompt, delivery === 'later' ? [prompt] : []);
     return delivery;
+  }
+
+  /** What follows may build on a prompt that did not arrive, so the queue waits until it turns up or the user acts. */
+  private doubt(prompt: StoredPrompt): void {
+    const left = this.check(prompt);
+    this.replace(prompt, left);
+    if (!left.length || this.record.value.paused) return;
+    this.setPaused(true);
+    this.doubting = true;
   }
 
   private outgoing({ id, text, by, files = [] }: StoredPrompt, can: Abilities): Outgoing {

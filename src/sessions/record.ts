@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { randomId } from '../protocol/ids';
+import { RUNTIMES } from '../protocol/overview';
 import { readStored, writeStored } from '../system/stored';
 
 const StoredPrompt = v.object({
@@ -21,6 +22,7 @@ const SessionRecord = v.object({
   args: v.array(v.string()),
   settings: v.record(v.string(), v.string()),
   profile: v.optional(v.string()),
+  runtime: v.optional(v.picklist(RUNTIMES)),
   /** The session runs this command of the agent's maker, and not the agent. */
   task: v.optional(v.picklist(['install', 'signIn'])),
   /** The address of the user's own server that it joins. */
@@ -35,7 +37,14 @@ const SessionRecord = v.object({
   conversation: v.nullable(v.object({ id: v.string(), path: v.string() })),
   launch: v.string(),
   /** How the newest launch ended. Null while it runs, and so also after the host was killed. */
-  ended: v.nullable(v.object({ status: v.picklist(['exited', 'failed']), reason: v.string(), at: v.number() })),
+  ended: v.nullable(
+    v.object({
+      status: v.picklist(['exited', 'failed']),
+      reason: v.string(),
+      at: v.number(),
+      cutOff: v.optional(v.boolean()),
+    }),
+  ),
   unread: v.boolean(),
   archived: v.boolean(),
   queue: v.array(StoredPrompt),

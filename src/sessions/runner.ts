@@ -1,17 +1,23 @@
-import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { AgentEntry, Driver, Launch, Report, Setup } from '../agents/adapter';
+import type { Adapter, AgentEntry, Driver, Launch, Report, Setup } from '../agents/adapter';
 import type { Size } from '../protocol/commands';
 import { messageOf } from '../protocol/errors';
 import { randomId } from '../protocol/ids';
 import { oneLine } from '../protocol/text';
-import type { Program } from '../runtime/pty';
 import type { Screen } from '../runtime/screen';
-import { makePrivateFolder } from '../system/files';
+import { tmuxFor } from '../runtime/tmux/find';
+import { readConfig } from '../system/config';
 import type { Paths } from '../system/paths';
+import { Programs } from './programs';
 import type { Ending, RecordFile } from './record';
 
 const DEFAULT_SIZE: Size = { cols: 120, rows: 40 };
+
+export const CUT_OFF: Ending = {
+  status: 'exited',
+  reason: "This session was cut off when Baton's host or the machine stopped. Resume it to carry on.",
+  cutOff: true,
+};
 
 /** What a launch is told beyond the session's record. */
 export type Extras = Partial<Pick<Launch, 'elsewhere' | 'join'>>;
@@ -22,7 +28,9 @@ export class Runner {
   /** Proves the `session` role, for as long as a launch runs. */
   token: string | undefined;
   private terminal: Promise<Screen> | undefined;
-  private stopReason: string | undefined;
+  private programs: Programs | undefined;
+  /** How it ends, once a stop was asked for. */
+  private stopped: Ending | undefined;
   private over: Promise<void> | undefined;
 
   constructor(
@@ -36,69 +44,92 @@ export class Runner {
     return (this.terminal ??= import('../runtime/screen').then(({ Screen }) => new Screen(size)));
   }
 
-  /** A failure ends the launch, and throws. */
-  async start(agent: AgentEntry, setup: Setup, report: Report, extras: Extras): Promise<Driver> {
-    const { paths, record } = this;
-    const { cwd, args, conversation, launch, settings, surface } = record.value;
-    const scratch = join(paths.run, 'launches', launch);
-    const programs: Pick<Program, 'stop'>[] = [];
-    const track = <P extends Pick<Program, 'stop'>>(program: P) => (programs.push(program), program);
-    const finish = async (ending: Ending) => {
-      await Promise.allSettled(programs.map((program) => program.stop()));
-      rmSync(scratch, { recursive: true, force: true });
-      this.driver = this.token = undefined;
-      this.ended(ending, this.stopReason !== undefined);
-    };
-    this.stopReason = undefined;
-    try {
-      const [screen, adapter, { spawnPty }, { spawnServer }, { spawnPipe }] = await Promise.all([
-        this.screen(),
-        agent.load(),
-        import('../runtime/pty'),
-        import('../runtime/server'),
-        import('../runtime/pipe'),
-      ]);
-      const file = setup.executable;
-      makePrivateFolder(scratch);
-      const driver = await adapter.start({
-        executable: file,
-        args: [...setup.args, ...args],
-        env: { ...setup.env, BATON_HOME: paths.home },
-        cwd,
-        conversation,
-        settings,
-        surface,
-        elsewhere: false,
-        outside: record.value.outside ?? false,
-        ...extras,
-        scratch,
-        storage: record.folder,
-        launcher: paths.launcher,
-        token: (this.token = randomId(32)),
-        screen,
-        report,
-        spawn: (all, env) => track(spawnPty({ file, args: all, cwd, env }, screen)),
-        pipe: (all, env) => track(spawnPipe({ file, args: all, cwd, env })),
-        serve: (all, env) => track(spawnServer({ file, args: all, cwd, env })),
-      });
-      this.over = driver.program.exited.then((exit) =>
-        finish(this.stopReason ? { status: 'exited', reason: this.stopReason } : endingOf(agent, exit, screen)),
-      );
-      return (this.driver = driver);
-    } catch (error) {
-      await finish({ status: 'failed', reason: messageOf(error) });
-      throw error;
-    }
+  /** It runs in tmux, and so outlives the host. */
+  get durable(): boolean {
+    return this.programs?.note !== undefined;
   }
 
-  async stop(reason: string): Promise<void> {
-    this.stopReason = reason;
+  /** A failure ends the launch, and throws. */
+  start(agent: AgentEntry, setup: Setup, report: Report, extras: Extras): Promise<Driver | undefined> {
+    const programs = this.open();
+    const token = (this.token = randomId(32));
+    return this.run(agent, programs, async (adapter) => {
+      const runtime = this.record.value.runtime ?? readConfig(this.paths.config).runtime;
+      const tmux = adapter.adopt && !this.record.value.outside ? await tmuxFor(runtime, setup.env) : undefined;
+      if (tmux) programs.note = { tmux, token, executable: setup.executable, programs: [] };
+      return adapter.start(await this.launch(programs, setup, report, extras));
+    });
+  }
+
+  /** Whether an earlier host left this launch in tmux. From here on its hooks are known. */
+  recall(): boolean {
+    this.token = this.open().recall().note?.token;
+    return this.token !== undefined;
+  }
+
+  /** Takes that launch over. If nothing of it runs any more, it ends as cut off. */
+  adopt(agent: AgentEntry, report: Report, extras: Extras): Promise<Driver | undefined> {
+    const programs = this.programs ?? this.open();
+    return this.run(agent, programs, async (adapter) => {
+      const running = await programs.adopt(await this.screen());
+      const setup = running && { executable: programs.note?.executable ?? '', args: [], env: running.env };
+      return setup && adapter.adopt?.(await this.launch(programs, setup, report, extras), running);
+    });
+  }
+
+  async stop(reason: string, cutOff?: boolean): Promise<void> {
+    this.stopped = { status: 'exited', reason, cutOff };
     await this.driver?.program.stop();
     await this.over;
   }
 
   async dispose(): Promise<void> {
     (await this.terminal)?.dispose();
+  }
+
+  private open(): Programs {
+    return (this.programs = new Programs(join(this.paths.run, 'launches', this.record.value.launch)));
+  }
+
+  private async launch(programs: Programs, setup: Setup, report: Report, extras: Extras): Promise<Launch> {
+    const { paths, record, token = '' } = this;
+    const { cwd, args, conversation, settings, surface, outside = false } = record.value;
+    const screen = await this.screen();
+    const stored = { cwd, conversation, settings, surface, outside, storage: record.folder };
+    return {
+      ...stored,
+      executable: setup.executable,
+      args: [...setup.args, ...args],
+      env: { ...setup.env, BATON_HOME: paths.home },
+      elsewhere: false,
+      ...extras,
+      scratch: programs.scratch,
+      launcher: paths.launcher,
+      token,
+      screen,
+      report,
+      ...(await programs.starters(setup.executable, cwd, screen)),
+    };
+  }
+
+  private async run(agent: AgentEntry, programs: Programs, drive: (adapter: Adapter) => Promise<Driver | undefined>) {
+    const finish = async (ending: Ending) => {
+      await programs.end();
+      this.driver = this.token = this.programs = undefined;
+      this.ended(ending, this.stopped !== undefined);
+    };
+    this.stopped = undefined;
+    try {
+      const [screen, adapter] = await Promise.all([this.screen(), agent.load()]);
+      this.driver = await drive(adapter);
+      const exited = this.driver?.program.exited;
+      if (exited) this.over = exited.then((exit) => finish(this.stopped ?? endingOf(agent, exit, screen)));
+      else await finish(CUT_OFF);
+      return this.driver;
+    } catch (error) {
+      await finish({ status: 'failed', reason: messageOf(error) });
+      throw error;
+    }
   }
 }
 

@@ -1,5 +1,7 @@
-import type { AgentEntry, History, Setup } from '../agents/adapter';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { AgentEntry, Driver, History, Report, Setup } from '../agents/adapter';
 import type { Agents } from '../agents/agents';
+import { Changes } from '../agents/changes';
 import type { Args, Result, Size } from '../protocol/commands';
 import { Problem } from '../protocol/errors';
 import { randomId } from '../protocol/ids';
@@ -14,10 +16,11 @@ import { realFolder } from './projects';
 import { Queue } from './queue';
 import type { Ending, RecordFile, SessionRecord } from './record';
 import { reportTo } from './report';
-import { Runner, type Extras } from './runner';
+import { CUT_OFF, Runner, type Extras } from './runner';
 import { SessionTimeline } from './timeline';
 
-const CUT_OFF = "Baton's host ended while this session ran. Resume it to carry on.";
+/** How long after an adoption a waiting hook may take to call again. */
+const HOOKS_RETURN_WITHIN = 2000;
 const PLAIN: Abilities = { prompt: true, terminal: true, handover: false, images: false, steer: false, outside: false };
 
 export interface SessionContext {
@@ -25,6 +28,8 @@ export interface SessionContext {
   agents: Agents;
   log: Log;
   problem(error: unknown): void;
+  /** Throws if one more live session would be too many. */
+  admit(): void;
   /** The session's summary may have changed. */
   changed(session: Session): void;
 }
@@ -42,6 +47,9 @@ export class Session {
   readonly runner: Runner;
   private readonly timeline: SessionTimeline;
   private readonly answers = new AnswerReceipts();
+  private readonly changes = new Changes();
+  private adopted: Promise<void> | undefined;
+  private hooksBack: Promise<void> | undefined;
   private restored: Promise<void> | undefined;
   /** Starts and stops take turns. */
   private lifecycle: Promise<unknown> = Promise.resolve();
@@ -83,26 +91,37 @@ export class Session {
       activity: timeline.activity,
       mode: ended ? null : timeline.mode,
       can: this.can,
+      durable: this.runner.durable,
+      cutOff: ended?.cutOff ?? false,
     };
   }
 
   /** The timeline. An ended session's conversation is read when it is first looked at. */
   async open(): Promise<SessionTimeline> {
+    await this.adopted;
     const { conversation } = this.record.value;
     if (conversation) await (this.restored ??= this.timeline.restore(conversation.id).then(() => this.queue.confirm()));
     this.changed();
     return this.timeline;
   }
 
-  /** For a session that a new host finds on disk. */
+  /** For a session that a new host finds on disk: one that ran in tmux is adopted, and any other was cut off. */
   recover(): void {
-    if (!this.record.value.ended) this.end({ status: 'exited', reason: CUT_OFF }, true);
+    if (this.record.value.ended) return;
+    try {
+      if (!this.runner.recall()) return this.end(CUT_OFF, true);
+    } catch (error) {
+      this.context.problem(error);
+      return this.end(CUT_OFF, true);
+    }
+    this.adopted = this.serially(() => this.run((...how) => this.runner.adopt(...how))).catch(this.context.problem);
+    this.hooksBack = this.adopted.then(() => sleep(HOOKS_RETURN_WITHIN, undefined, { ref: false }));
   }
 
   /** The first launch. A failure ends the session, which then says why. */
   start(setup: Setup, size?: Size, extras?: Extras): Promise<void> {
     void this.runner.screen(size);
-    return this.serially(() => this.run(setup, extras));
+    return this.serially(() => this.launch(setup, extras));
   }
 
   restart(launch: string, { env, ...extras }: Extras & Secrets = {}, values?: Partial<SessionRecord>): Promise<void> {
@@ -111,24 +130,25 @@ export class Session {
       if (launch !== current) return;
       if (this.live && this.can.outside) throw new Problem('This agent runs outside Baton. Use "Continue here".');
       realFolder(cwd);
+      if (!this.live) this.context.admit();
       const setup = await this.context.agents.setup(agent, { profile, task, env: env ?? this.secrets.env });
       if (env) this.secrets = { ...this.secrets, env };
       await this.runner.stop('Restarted.');
       this.record.commit({ ...values, launch: randomId(4), ended: null, archived: false, outside: undefined });
       (await this.runner.screen()).reset();
-      await this.run(setup, extras);
+      await this.launch(setup, extras);
     });
   }
 
   /** Without `launch`, whichever one runs. */
-  stop(launch?: string, reason = 'Stopped.'): Promise<void> {
+  stop(launch?: string, reason = 'Stopped.', cutOff?: boolean): Promise<void> {
     return this.serially(async () => {
-      if (launch === undefined || launch === this.record.value.launch) await this.runner.stop(reason);
+      if (launch === undefined || launch === this.record.value.launch) await this.runner.stop(reason, cutOff);
     });
   }
 
   async dispose(): Promise<void> {
-    await this.stop(undefined, "Stopped with Baton's host.");
+    await this.stop(undefined, "Stopped with Baton's host.", true);
     await this.runner.dispose();
   }
 
@@ -184,8 +204,10 @@ export class Session {
 
   answer(args: Args<'answer'>, by: string): Promise<Result<'answer'>> {
     return this.answers.once(args.id, async () => {
-      const { driver } = this.runner;
-      const request = driver?.state.requests.find(({ id }) => id === args.request);
+      const find = () => this.runner.driver?.state.requests.find(({ id }) => id === args.request);
+      // A phone may be back with its answer before the hook that waits for it is.
+      if (this.hooksBack) await Promise.race([this.hooksBack, this.changes.until(() => find() !== undefined, 60_000)]);
+      const [{ driver }, request] = [this.runner, find()];
       if (!request || request.state === 'sending') return 'too-late';
       checkAnswer(request, args);
       if (!(await driver?.answer(request.id, args))) return 'too-late';
@@ -195,6 +217,7 @@ export class Session {
   }
 
   async hook(payload: string, gone: AbortSignal): Promise<string> {
+    await this.adopted;
     return (await this.runner.driver?.hook?.(payload, gone)) ?? '';
   }
 
@@ -246,14 +269,20 @@ export class Session {
     return done;
   }
 
-  private async run(setup: Setup, extras?: Extras): Promise<void> {
+  private launch(setup: Setup, more?: Extras): Promise<void> {
+    return this.run((agent, report, extras) => this.runner.start(agent, setup, report, { ...extras, ...more }));
+  }
+
+  private async run(how: (agent: AgentEntry, report: Report, extras: Extras) => Promise<Driver | undefined>) {
     const { record, timeline, queue } = this;
-    const join =
-      record.value.join === undefined ? undefined : { url: record.value.join, password: this.secrets.password };
+    const { join: url } = record.value;
     const report = reportTo(record, timeline, queue, () => this.changed());
     this.changed();
-    const driver = await this.runner.start(this.agent, setup, report, { join, ...extras });
-    this.context.log(`Session ${this.id}: started ${record.value.agent}.`);
+    const driver = await how(this.agent, report, {
+      join: url === undefined ? url : { url, password: this.secrets.password },
+    });
+    if (!driver) return;
+    this.context.log(`Session ${this.id}: running ${record.value.agent}${this.runner.durable ? ' in tmux' : ''}.`);
     driver.attended?.(this.seen.attended);
     queue.connect(driver, () => this.can);
   }
@@ -283,6 +312,7 @@ export class Session {
       if (finished && !this.seen.looked && !record.value.unread) record.note({ unread: true });
     }
     this.timeline.set({ queue: this.queue.prompts, paused: this.queue.paused });
+    this.changes.notify();
     this.context.changed(this);
   }
 }

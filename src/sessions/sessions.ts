@@ -4,10 +4,13 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Agents } from '../agents/agents';
 import type { Presence, Size } from '../protocol/commands';
 import { Problem } from '../protocol/errors';
+import { MAX_STORED_SESSIONS } from '../protocol/limits';
 import type { Overview, OverviewAction, Session as Summary } from '../protocol/overview';
 import type { Topic } from '../protocol/topic';
+import { readConfig } from '../system/config';
 import { Histories } from './histories';
 import { checkName, freeName } from './names';
+import { Programs } from './programs';
 import { Projects } from './projects';
 import { RecordFile, type SessionRecord } from './record';
 import { Session, type Secrets, type SessionContext } from './session';
@@ -34,9 +37,9 @@ export class Sessions {
 
   constructor(
     private readonly overview: Topic<Overview, OverviewAction>,
-    context: Omit<SessionContext, 'changed'>,
+    context: Omit<SessionContext, 'changed' | 'admit'>,
   ) {
-    this.context = { ...context, changed: (session) => this.publish(session) };
+    this.context = { ...context, admit: () => this.admit(), changed: (session) => this.publish(session) };
     const changed = (projects: Overview['projects']) => overview.dispatch({ type: 'set', values: { projects } });
     this.agents = context.agents;
     this.projects = new Projects(context.paths.state, changed, context.problem);
@@ -52,10 +55,19 @@ export class Sessions {
     return this.all.filter(({ live }) => live).length || Number(this.starts.busy);
   }
 
+  /** Whether the host could end now, and leave all that is live to the next one. */
+  get transferable(): boolean {
+    const safe = ({ live, runner, queue }: Session) => !live || (runner.durable && runner.driver && !queue.sending);
+    return !this.starts.busy && this.all.every(safe);
+  }
+
   /** Lists the stored sessions. One that cannot be read is reported, and stays on disk. */
   load(): void {
     const { paths, problem } = this.context;
-    rmSync(join(paths.run, 'launches'), { recursive: true, force: true });
+    const launches = join(paths.run, 'launches');
+    for (const name of existsSync(launches) ? readdirSync(launches) : []) {
+      if (!Programs.lasts(join(launches, name))) rmSync(join(launches, name), { recursive: true, force: true });
+    }
     const stored: [string, SessionRecord][] = [];
     for (const entry of existsSync(paths.sessions) ? readdirSync(paths.sessions, { withFileTypes: true }) : []) {
       try {
@@ -102,6 +114,12 @@ export class Sessions {
       ? await this.agents.storeSetup(this.agents.get(agent))
       : await this.agents.setup(agent, { profile, task, env: secrets?.env });
     if (this.closing) throw new Problem("Baton's host is stopping. Try again in a moment.");
+    if (this.sessions.size >= MAX_STORED_SESSIONS) {
+      throw new Problem(
+        `Baton keeps at most ${MAX_STORED_SESSIONS} sessions. Remove some: their conversations stay in the history.`,
+      );
+    }
+    this.admit();
     const named = this.overview.state.sessions;
     const base = task ? `${task === 'install' ? 'install' : 'sign-in'}-${agent}` : agent;
     const file = this.fileOf(id, record);
@@ -146,10 +164,18 @@ export class Sessions {
     }
   }
 
-  async close(): Promise<void> {
+  /** With `leave`, the sessions in tmux run on. */
+  async close(leave = false): Promise<void> {
     this.closing = true;
+    if (leave) return this.all.forEach(({ queue }) => queue.freeze());
     await this.starts.settled();
     await Promise.allSettled(this.all.map((session) => session.dispose()));
+  }
+
+  private admit(): void {
+    const { maxSessions } = readConfig(this.context.paths.config);
+    if (this.all.filter(({ live }) => live).length < maxSessions) return;
+    throw new Problem(`${maxSessions} sessions are live already. Stop one, or raise \`baton config maxSessions\`.`);
   }
 
   private fileOf(id: string, record: SessionRecord): RecordFile {

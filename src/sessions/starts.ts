@@ -25,12 +25,20 @@ export class Starts {
 
   /** With `caller`, for `baton run`: any folder becomes a project, and the environment is the caller's. */
   start(args: Args<'start'>, by: string, caller?: { args: string[]; env: Env }): Started {
-    const { id, name, size, settings = {}, profile, prompt, join } = args;
+    const { id, name, size, settings = {}, profile, runtime, prompt, join } = args;
     return this.once(id, async () => {
       const agent = this.sessions.agents.get(args.agent);
       if (join && !agent.joins) throw new Problem(`${agent.label} has no server to join.`);
       const cwd = caller ? realFolder(args.cwd) : this.sessions.projects.known(args.cwd);
-      const record = newRecord({ agent: agent.id, cwd, args: caller?.args ?? [], settings, profile, join: join?.url });
+      const record = newRecord({
+        agent: agent.id,
+        cwd,
+        args: caller?.args ?? [],
+        settings,
+        profile,
+        runtime,
+        join: join?.url,
+      });
       if (prompt?.trim()) record.queue = [{ id, text: prompt, by, state: 'queued' }];
       await this.sessions.create(id, record, { name, size, secrets: { env: caller?.env, password: join?.password } });
       return { id };

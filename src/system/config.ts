@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import { messageOf, Problem } from '../protocol/errors';
+import { RUNTIMES } from '../protocol/overview';
 import { readText, writeAtomic } from './files';
 import { describeIssue } from './stored';
 
@@ -49,6 +50,18 @@ export const ConfigSchema = v.strictObject(
     deviceExpiryDays: described(
       v.optional(v.pipe(v.number(), v.minValue(1)), 30),
       'A paired device that has not connected for this many days must pair again.',
+    ),
+    runtime: described(
+      v.optional(v.picklist(RUNTIMES), 'auto'),
+      'Where new sessions run. In tmux they outlive the host. auto: in tmux where 3.3 or later is installed.',
+    ),
+    maxSessions: described(
+      v.optional(v.pipe(v.number(), v.integer(), v.minValue(1)), 100),
+      'How many sessions may be live at once.',
+    ),
+    idleExitSeconds: described(
+      v.optional(v.pipe(v.number(), v.minValue(0), v.maxValue(2_000_000)), 300),
+      'The host ends after this long with no live session, client or route. With 0 it stays.',
     ),
     keepAwake: described(
       v.optional(v.picklist(['shared', 'working', 'never']), 'shared'),

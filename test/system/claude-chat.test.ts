@@ -1,10 +1,11 @@
 import fs from 'node:fs';
-import path from 'node:path';
 import { expect, test } from 'vitest';
+import { runningIn } from '../../src/agents/claude/state-file';
 import { useAgent } from '../rig/agent';
 
 const rig = useAgent('claude');
 const prompts = () => rig.box.model.prompts.map((prompt) => prompt.trimEnd());
+const pidOf = (claude) => runningIn(rig.box.claudeHome).find(({ cwd }) => cwd === claude.cwd).pid;
 
 test('an answer streams, and ends as the one item that history has', async () => {
   const claude = await rig.start({ folder: '日常 工具/my_app.v2' });
@@ -107,6 +108,20 @@ test("the user's draft in the terminal is neither sent nor lost", async () => {
   await expect.poll(claude.screen).toMatch(/❯\shalf a thought/);
 });
 
+test('keys that a slow Claude Code has not shown yet are not sent with the next prompt', async () => {
+  const claude = await rig.start();
+  await expect.poll(claude.screen).toContain('manual mode on');
+  const pid = pidOf(claude);
+  process.kill(pid, 'SIGSTOP');
+  claude.keys('not shown yet');
+  await claude.send('from the phone');
+  await claude.until(() => claude.queue[0]?.state === 'sending');
+  process.kill(pid, 'SIGCONT');
+  await claude.said('You said: from the phone');
+  expect(prompts()).toEqual(['from the phone']);
+  await expect.poll(claude.screen).toMatch(/❯\snot shown yet$/m);
+});
+
 test.each([
   [120, 40],
   [45, 8],
@@ -168,14 +183,7 @@ test('a restart resumes the conversation with its flags, and without its first p
 
 test('a crash says so, and a session with no prompt yet resumes', async () => {
   const claude = await rig.start();
-  const states = path.join(rig.box.claudeHome, 'sessions');
-  const read = (name) => JSON.parse(fs.readFileSync(path.join(states, name), 'utf8'));
-  const { pid } = fs
-    .readdirSync(states)
-    .filter((name) => name.endsWith('.json'))
-    .map(read)
-    .find(({ cwd }) => cwd === claude.cwd);
-  process.kill(pid, 'SIGKILL');
+  process.kill(pidOf(claude), 'SIGKILL');
   await claude.status('failed');
   expect(claude.state.reason).toMatch(/killed by signal 9.*Resume/);
   await claude.send('kept meanwhile');

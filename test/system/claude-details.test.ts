@@ -73,7 +73,10 @@ test("usage, commands and to-dos are reported, and the user's status line still 
   const env = { CLAUDE_CODE_ENABLE_TODO_TOOLS: '1' };
   const claude = await rig.start({ env, args: ['--settings', JSON.stringify({ statusLine })] });
   await claude.send('mock:todo');
-  await claude.until(() => details(claude).usage.cost > 0 && details(claude).todos[1]?.state === 'active');
+  await claude.until(
+    () =>
+      details(claude).usage.cost > 0 && details(claude).todos.filter(({ state }) => state !== 'pending').length === 2,
+  );
   expect(details(claude).todos.map(({ state }) => state)).toEqual(['done', 'active', 'pending']);
   expect(details(claude).usage.contextLeft).toBeGreaterThan(90);
   await expect.poll(claude.commands).toContainEqual(expect.objectContaining({ name: 'compact' }));

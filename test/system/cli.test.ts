@@ -83,7 +83,7 @@ describe('the host', () => {
     await expect.poll(() => output).toContain('started');
     fs.renameSync(box.paths.log, `${box.paths.log}.1`);
     const id = await run('demo');
-    await expect.poll(() => output).toContain(`Session ${id}: started`);
+    await expect.poll(() => output).toContain(`Session ${id}: running`);
   });
 
   test('has settings that are checked', async () => {
@@ -106,8 +106,9 @@ describe('the host', () => {
 
   test('says which agents are missing', async () => {
     const { agents } = await box.baton('doctor', '--json');
-    expect(Object.fromEntries(agents.map(({ id, status }) => [id, status]))).toEqual({
+    expect(Object.fromEntries(agents.map(({ id, status }) => [id, status]))).toMatchObject({
       claude: 'missing_binary',
+      codex: 'missing_binary',
       shell: 'ready',
       demo: 'ready',
     });

@@ -61,7 +61,7 @@ test('stored files are private, and hold no environment value; the log holds no 
 test("an agent gets the login shell's environment and the config's, and nothing of the host's", async () => {
   const { box, client, start } = await bare();
   await box.exec(['restart'], { env: { ONLY_IN_HOST: 'leaked' } });
-  await expect.poll(() => client.call('config', { key: 'env.FROM_CONFIG', value: 'config' })).toBe('config');
+  await expect.poll(() => client.call('config', { key: 'env.FROM_CONFIG', value: 'config' })).toBe('(hidden)');
   fs.appendFileSync(path.join(box.home, '.profile'), 'export FROM_PROFILE=profile\n');
   const shell = await start('shell');
   await shell.send('echo "[$FROM_PROFILE $FROM_CONFIG $ONLY_IN_HOST$ELECTRON_RUN_AS_NODE$BATON_TOKEN]"');
@@ -181,7 +181,9 @@ test('bad frames, a wrong token and another protocol end only their own connecti
   };
   const hello = { t: 'hello', protocol: 1 };
   const remove = { t: 'call', id: 1, command: 'remove', args: { session: demo.id } };
-  expect(await ends((channel) => [hello, remove].forEach((each) => channel.send(each)), 'wrong')).toEqual([]);
+  expect(await ends((channel) => [hello, remove].forEach((each) => channel.send(each)), 'wrong')).toMatchObject([
+    { code: 'token' },
+  ]);
   expect(await ends((channel) => channel.send(remove))).toEqual([]);
   expect(await ends((_, duplex) => duplex.send(Uint8Array.of(0, 123)))).toEqual([]);
   expect(await ends((_, duplex) => duplex.send(new Uint8Array(MAX_FRAME + 1)))).toEqual([]);

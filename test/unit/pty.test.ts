@@ -1,20 +1,23 @@
 import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
 import os from 'node:os';
+import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { batchLine } from '../../src/runtime/batch';
 import { spawnPty } from '../../src/runtime/pty';
 import { Screen } from '../../src/runtime/screen';
+import { findTmux } from '../../src/runtime/tmux/find';
+import { spawnPane } from '../../src/runtime/tmux/pane';
 import { stateOf, Viewer } from '../rig/viewer';
 import { isAlive } from '../rig/stand-in';
 
-function start(file, args, size = { cols: 80, rows: 24 }) {
-  const screen = new Screen(size);
-  const program = spawnPty({ file, args, cwd: os.tmpdir(), env: { PATH: process.env.PATH } }, screen);
-  onTestFinished(() => program.stop().then(() => screen.dispose()));
-  return { screen, program, text: () => screen.text() };
-}
-
-const shell = (script) => start('/bin/sh', ['-c', script]);
+const tmux = await findTmux(process.env);
+const inTmux = (launch, screen) => {
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'baton-tmux-'));
+  const program = spawnPane({ tmux: tmux.path, folder, name: 'test' }, launch, screen);
+  onTestFinished(() => program.stop().then(() => fs.rmSync(folder, { recursive: true })));
+  return program;
+};
 
 /** An emulator that takes `delay` ms to acknowledge, and sends its own answers as a real terminal would. */
 function watch(screen, { local = false, delay = 0, size = undefined } = {}) {
@@ -33,14 +36,42 @@ function watch(screen, { local = false, delay = 0, size = undefined } = {}) {
   return { viewer, ...attachment };
 }
 
-test('arguments reach the program as text', async () => {
-  const args = ['two words', '$(id) `id` %PATH% "q" \\', '', '日本語'];
-  const { program, text } = start(process.execPath, ['-p', 'JSON.stringify(process.argv.slice(1))', ...args]);
-  expect(await program.exited).toEqual({ code: 0 });
-  expect(JSON.parse(text())).toEqual(args);
-});
+describe.skipIf(process.platform === 'win32').each([
+  ['on a direct PTY', spawnPty],
+  ['in tmux', inTmux],
+])('a POSIX program %s', (_, spawn) => {
+  function start(file, args, cwd = os.tmpdir()) {
+    const screen = new Screen({ cols: 80, rows: 24 });
+    const program = spawn({ file, args, cwd, env: { PATH: process.env.PATH } }, screen);
+    onTestFinished(() => program.stop().then(() => screen.dispose()));
+    return { screen, program, text: () => screen.text() };
+  }
+  const shell = (script) => start('/bin/sh', ['-c', script]);
 
-describe.skipIf(process.platform === 'win32')('a POSIX program', () => {
+  test('arguments reach the program as text', async () => {
+    const args = ['two words', '$(id) `id` %PATH% "q" \\', '', '日本語', ';', 'a;', '#{pid}\n~'];
+    const { program, text } = start(process.execPath, ['-p', 'JSON.stringify(process.argv.slice(1))', ...args]);
+    expect(await program.exited).toEqual({ code: 0 });
+    expect(JSON.parse(text())).toEqual(args);
+  });
+
+  test('starts in a folder of any name', async () => {
+    const folder = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), '#{pid} #(x) $a;')));
+    onTestFinished(() => fs.rmdirSync(folder));
+    const { program, text } = start('/bin/pwd', [], folder);
+    await program.exited;
+    expect(text()).toBe(folder);
+  });
+
+  test('gets extended keys and mouse reports as they were sent', async () => {
+    const keys = '\x1b[13;2u\x1b\r\x1b[<0;3;4M\x00\x02é';
+    const { program, text } = shell(`stty raw -echo; printf 'ready '; head -c ${Buffer.byteLength(keys)} | cksum`);
+    await expect.poll(text).toBe('ready');
+    program.write(keys);
+    await program.exited;
+    expect(text()).toBe(`ready ${execFileSync('cksum', { input: keys })}`.trim());
+  });
+
   test('has its last output on the screen when it has exited', async () => {
     const { screen, program } = shell('seq -f "%g 日本語" 30000; exit 3');
     expect(await program.exited).toEqual({ code: 3 });
@@ -68,8 +99,8 @@ describe.skipIf(process.platform === 'win32')('a POSIX program', () => {
     const desk = watch(screen, { size: { cols: 160, rows: 48 } });
     watch(screen).input('\r', { cols: 45, rows: 30 });
     await expect.poll(text).toContain('30 45');
-    desk.input('\r');
-    await expect.poll(text).toContain('48 160');
+    // tmux holds a second resize back for a moment.
+    await expect.poll(() => (desk.input('\r'), text())).toContain('48 160');
   });
 
   test('floods past a slow viewer, which can interrupt it and ends up with the same screen', async () => {
@@ -92,13 +123,15 @@ describe.skipIf(process.platform === 'win32')('a POSIX program', () => {
     expect(text()).toBe(`ready ${execFileSync('cksum', { input: paste })}`.trim());
   });
 
-  test('that asks without end and never reads is not kept every answer', async () => {
-    const ask = String.raw`yes "$(printf '\033]11;?\007')" | head -n 1000000`;
-    const { program, text } = shell(`stty raw -echo min 0 time 10; ${ask}; wc -c`);
-    await program.exited;
-    expect(Number(text())).toBeGreaterThan(0);
-    expect(Number(text())).toBeLessThan(9_000_000);
-  });
+  // Under tmux the answers are its own, and never pass through the host.
+  if (spawn === spawnPty)
+    test('that asks without end and never reads is not kept every answer', async () => {
+      const ask = String.raw`yes "$(printf '\033]11;?\007')" | head -n 1000000`;
+      const { program, text } = shell(`stty raw -echo min 0 time 10; ${ask}; wc -c`);
+      await program.exited;
+      expect(Number(text())).toBeGreaterThan(0);
+      expect(Number(text())).toBeLessThan(9_000_000);
+    });
 
   test('is hung up first, so that it can save its work', async () => {
     const { program, text } = shell('trap "echo saved; exit 0" HUP; echo ready; while :; do sleep 1; done');
@@ -116,6 +149,7 @@ describe.skipIf(process.platform === 'win32')('a POSIX program', () => {
     await expect.poll(pids).toHaveLength(3);
     const tree = [program.pid, ...pids()];
     const bystander = shell('sleep 600').program;
+    await expect.poll(() => bystander.pid).toBeGreaterThan(0);
     expect(tree.filter(isAlive)).toEqual(tree);
     await Promise.all([program.stop(), program.stop()]);
     expect(tree.filter(isAlive)).toEqual([]);

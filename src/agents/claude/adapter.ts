@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Adapter } from '../adapter';
+import type { Adapter, Launch } from '../adapter';
 import { askOffer, diagnose, settingsOf } from './choices';
 import { ClaudeDriver } from './driver';
 import { ClaudeHistory, listConversations } from './history';
@@ -7,6 +7,8 @@ import { homeFor } from './home';
 import { changeHooks } from './hooks';
 import { prepare } from './launch';
 import { OutsideDriver } from './outside';
+
+const eventsOf = ({ scratch }: Launch) => join(scratch, 'events.jsonl');
 
 function isClaudeRecord(record: unknown): boolean {
   const { type, sessionId, uuid, leafUuid } = record as Record<string, unknown>;
@@ -16,10 +18,10 @@ function isClaudeRecord(record: unknown): boolean {
 export const claude: Adapter = {
   async start(launch) {
     if (launch.outside && launch.conversation) return new OutsideDriver(launch, launch.conversation);
-    const events = join(launch.scratch, 'events.jsonl');
-    const { args, env } = await prepare(launch, events);
-    return new ClaudeDriver(launch, launch.spawn(args, env), events);
+    const { args, env } = await prepare(launch, eventsOf(launch));
+    return new ClaudeDriver(launch, launch.spawn(args, env), eventsOf(launch));
   },
+  adopt: async (launch, { program }) => program && new ClaudeDriver(launch, program, eventsOf(launch)).catchUp(),
   history: ({ path }) => new ClaudeHistory(path),
   list: (query, { env }) => listConversations(query, homeFor(env)),
   file: (path, records) => (records.some(isClaudeRecord) ? new ClaudeHistory(path) : undefined),

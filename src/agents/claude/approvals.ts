@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { Answer } from '../../protocol/commands';
 import { randomId } from '../../protocol/ids';
@@ -54,11 +55,18 @@ export class Approvals {
     );
     const same = alike.filter(([, call]) => isDeepStrictEqual(call.event.tool_input, event.tool_input));
     const unsettled = ([, call]: [string, Call]) => !call.settled;
-    const [item, call] = same.find(unsettled) ?? same.at(-1) ?? alike.findLast(unsettled) ?? [];
+    const [item, call] = same.findLast(unsettled) ?? same.at(-1) ?? alike.findLast(unsettled) ?? [];
     if (call) call.asked = true;
     if (call?.settled || gone.aborted) return Promise.resolve('');
     return new Promise((reply) => {
-      const request: Request = { id: randomId(4), at: Date.now(), state: 'open', item, ...cardOf(event) };
+      // The same after an adoption, so that an answer that was on its way still finds it.
+      const request: Request = {
+        id: item ? createHash('sha256').update(item).digest('hex').slice(0, 8) : randomId(4),
+        at: Date.now(),
+        state: 'open',
+        item,
+        ...cardOf(event),
+      };
       const open: Open = { request, event, reply, shown: this.dialog && !event.agent_id };
       this.open.add(open);
       gone.addEventListener('abort', () => this.release(open));

@@ -68,6 +68,7 @@ export class ClaudeDriver implements Driver {
   private turn: string | null = null;
   private promptWaits = false;
   private drawn = false;
+  private midway = false;
   private present = false;
   private escapedAt = 0;
   private ownInterrupt = false;
@@ -110,6 +111,31 @@ export class ClaudeDriver implements Driver {
   get state(): AgentState {
     const { requests } = this.approvals;
     return { started: this.feed !== undefined, turn: this.turn, requests: [...requests, ...this.dialog.requests] };
+  }
+
+  /** For an adoption. Of the events so far, only the newest conversation and the running turn still matter. */
+  catchUp(): this {
+    const events: HookEvent[] = [];
+    for (const event of this.newEvents()) {
+      const kept = (name: HookEvent['hook_event_name']) =>
+        events.findLast((each) => each.hook_event_name === name) ?? [];
+      const over = ['Stop', 'StopFailure', 'Interrupt'].includes(event.hook_event_name ?? '');
+      // A hook that waits may be for a call that has been answered in the terminal meanwhile.
+      if (event.hook_event_name === 'PreToolUse') this.approvals.announce(event.tool_use_id, event);
+      else if (over) this.approvals.end();
+      else if (event.hook_event_name === 'SubagentStop' && event.agent_id) this.approvals.end(event.agent_id);
+      if (over) events.splice(0, Infinity, ...[kept('SessionStart'), kept(undefined)].flat());
+      if (event.hook_event_name !== 'PreToolUse' && (!over || event.hook_event_name === 'Stop')) events.push(event);
+    }
+    this.drawn = this.midway = true;
+    for (const event of events) this.handle(event);
+    this.midway = false;
+    this.gauges.readMode();
+    if (this.inTurn && this.activity !== 'waiting') this.approvals.end();
+    if (this.activity === 'idle' && this.inTurn) this.endTurn();
+    this.approvals.showing(this.activity === 'waiting');
+    this.sync();
+    return this;
   }
 
   async ready(signal: AbortSignal): Promise<void> {
@@ -159,7 +185,9 @@ export class ClaudeDriver implements Driver {
   async hook(payload: string, gone: AbortSignal): Promise<string> {
     this.sync();
     const event = JSON.parse(payload) as HookEvent;
-    if (event.hook_event_name === 'PermissionRequest') return this.approvals.ask(event, gone);
+    // "Yes" in the terminal ends no hook, so one may call a new host long after its turn.
+    const stale = !event.agent_id && !this.inTurn && this.activity === 'idle';
+    if (event.hook_event_name === 'PermissionRequest') return stale ? '' : this.approvals.ask(event, gone);
     this.handle(event);
     this.sync();
     return '';
@@ -194,13 +222,17 @@ export class ClaudeDriver implements Driver {
     this.activity = activity;
     // Not every turn ends with a hook.
     if (wentIdle && this.inTurn) this.endTurn();
+    for (const event of this.newEvents()) this.handle(event);
+    this.readTranscript();
+    this.changed();
+  }
+
+  private *newEvents(): Generator<HookEvent> {
     for (const { complete, end, record } of linesFrom(this.events, this.eventsRead)) {
       if (!complete) break;
       this.eventsRead = end;
-      if (typeof record === 'object' && record) this.handle(record as HookEvent);
+      if (typeof record === 'object' && record) yield record as HookEvent;
     }
-    this.readTranscript();
-    this.changed();
   }
 
   private handle(event: HookEvent): void {
@@ -234,7 +266,7 @@ export class ClaudeDriver implements Driver {
         return this.endTurn();
       case 'Stop':
         this.background = Boolean(event.background_tasks?.length);
-        return this.endTurn();
+        return this.midway ? undefined : this.endTurn();
       case 'StopFailure':
         if (event.error === 'rate_limit') this.launch.report.halted({ cause: 'limit', resetsAt: this.gauges.resetsAt });
         return this.endTurn();
@@ -265,8 +297,11 @@ export class ClaudeDriver implements Driver {
   }
 
   private show(conversation: Conversation): Feed {
-    return (this.feed = new Feed(conversation, this.launch.report, (call, outcome) =>
-      this.approvals.settle(call, outcome),
+    return (this.feed = new Feed(
+      conversation,
+      this.launch.report,
+      (call, outcome) => this.approvals.settle(call, outcome),
+      this.midway,
     ));
   }
 

@@ -52,6 +52,7 @@ export class Feed {
     this.transcript = transcript;
     if (!midway) transcript.translator.stopCalls(true);
     transcript.translator.link = undefined;
+    if (midway) this.unmatched = page.items.filter(({ kind }) => kind === 'assistant').slice(-REMEMBERED);
     this.lastPrompt = page.items.findLast(({ kind }) => kind === 'user');
     report.conversation(conversation, midway ? page : { ...page, items: page.items.map(stopped) });
   }

@@ -6,10 +6,12 @@ import type { Changes } from '../changes';
 import { holds, keysFor, paste, readInputBox } from './input-box';
 
 const STASH = '\x13';
+const BACKSPACE = '\x7f';
+const MARK = '¦';
 const SCREEN_WITHIN = 5000;
 const SETTLED_AFTER = 300;
 const RECEIPT_WITHIN = 20_000;
-/** How long a key that the user pressed may take to show in the box. */
+/** A prompt waits this long for the user's next key. */
 const KEY_SHOWS_WITHIN = 400;
 
 /** Text that Claude Code acts on by itself, and reports no prompt for. */
@@ -20,6 +22,8 @@ export class Typist {
   /** The prompt that Enter has been pressed on, until Claude Code reports it. */
   submitted: Outgoing | undefined;
   typing = false;
+  /** The user has pressed a key that the screen is not known to show yet. */
+  private keyed = false;
   private keyTimer: NodeJS.Timeout | undefined;
   /** A prompt that was typed when a dialog came between it and its Enter. */
   private left: Outgoing | undefined;
@@ -49,6 +53,7 @@ export class Typist {
   }
 
   keyPressed(): void {
+    this.keyed = true;
     clearTimeout(this.keyTimer);
     this.keyTimer = setTimeout(() => {
       this.keyTimer = undefined;
@@ -86,10 +91,24 @@ export class Typist {
     }
   }
 
+  /** Types a mark and takes it back. Once the box has shown it, it shows all earlier keys too, however slow the machine. */
+  private async catchUp(): Promise<boolean> {
+    const marks = () => readInputBox(this.screen)?.text.split(MARK).length;
+    const before = marks();
+    this.keyed = false;
+    this.program.write(paste(MARK));
+    await this.changes.until(() => marks() !== before, RECEIPT_WITHIN);
+    const marked = marks();
+    if (marked === undefined || marked === before) return false;
+    this.program.write(BACKSPACE);
+    return this.changes.until(() => (marks() ?? marked) < marked, RECEIPT_WITHIN);
+  }
+
   /** Resolves to whether the prompt stands in the box, alone, with nothing in the way of Enter. */
   private async type(prompt: Outgoing): Promise<boolean> {
     const box = () => readInputBox(this.screen);
     const there = () => holds(box(), prompt.text);
+    if (this.keyed && !((await this.catchUp()) && this.idle() && !this.obstacle)) return false;
     // It is there already after a dialog came between, or when an interrupt has put the same text back.
     if (there() && (this.left?.id === prompt.id || !(box()?.scrolled || prompt.images.length))) return true;
     if (!box()?.empty) {

@@ -1,0 +1,27 @@
+import { Problem } from '../../protocol/errors';
+import type { Runtime } from '../../protocol/overview';
+import type { Env } from '../../system/environment';
+import { findExecutable } from '../../system/executable';
+import { runProgram } from '../run';
+
+const OLDEST = '3.3';
+
+const versions = new Map<string, Promise<string>>();
+
+export async function findTmux(env: Env): Promise<{ path: string; version: string; usable: boolean } | undefined> {
+  const path = process.platform === 'win32' ? null : findExecutable('tmux', env);
+  if (!path) return undefined;
+  const asked = versions.get(path) ?? runProgram(path, ['-V'], { env }).then(({ stdout }) => stdout);
+  versions.set(path, asked);
+  const version = /\d+\.\d+\w?/.exec(await asked)?.[0] ?? '';
+  return { path, version, usable: version.localeCompare(OLDEST, 'en', { numeric: true }) >= 0 };
+}
+
+/** The tmux to run a launch in, or undefined for a direct PTY. */
+export async function tmuxFor(runtime: Runtime, env: Env): Promise<string | undefined> {
+  const tmux = runtime === 'pty' ? undefined : await findTmux(env);
+  if (tmux?.usable) return tmux.path;
+  if (runtime !== 'tmux') return undefined;
+  const cause = tmux ? `${tmux.path} is version ${tmux.version}` : 'none is on your PATH';
+  throw new Problem(`This needs tmux ${OLDEST} or later, and ${cause}. Install it, or choose the runtime "pty".`);
+}

@@ -1,0 +1,162 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Size } from '../../protocol/commands';
+import { readText } from '../../system/files';
+import { SCROLLBACK } from '../emulator';
+import { endTree } from '../processes';
+import type { Launch, Program } from '../pty';
+import type { Screen } from '../screen';
+import { CAPTURE, repaintOf } from './capture';
+import { TmuxClient, type Place } from './client';
+import { quoted } from './control';
+
+/** tmux's parser overflows on a long command. */
+const KEYS_AT_ONCE = 256;
+/** A sequence that no terminal knows. It follows the program's last output, which tmux drops from a pane that ends. */
+const ENDED = '\x1b]7787;ended\x07';
+
+/** Runs the program as if there were no tmux, notes its id and its status in `$0.*`, and keeps the pane open. */
+const WRAPPER = String.raw`unset TMUX TMUX_PANE TERM_PROGRAM TERM_PROGRAM_VERSION; trap : INT QUIT
+exec 3>&2 2>/dev/null; /bin/sh -c 'echo $$ >"$0.pid"; exec "$@" 2>&3 3>&-' "$0" "$@"
+echo $? >"$0.status"; printf '\033]7787;ended\007'; while :; do read line || /bin/sleep 1; done`;
+
+const SET_UP = [
+  'set -g default-terminal xterm-256color',
+  // These are tmux's answers when a program asks for its colours.
+  "set -p window-style 'fg=#d4d4d4,bg=#1e1e1e'",
+];
+
+/** A program in a tmux server of its own, which outlives the host. */
+class Pane implements Program {
+  readonly exited: Promise<{ code: number; signal?: number; error?: string }>;
+  readonly client: TmuxClient;
+  /** The wrapper, which leads the terminal's session. */
+  leader: Promise<number | undefined> = Promise.resolve(undefined);
+  /** Output is dropped until the screen has been captured, since the capture holds it. */
+  live = false;
+  private readonly base: string;
+  private over = false;
+  private stopping: Promise<void> | undefined;
+  private tail = '';
+  private modes = '';
+
+  constructor(
+    place: Place,
+    private readonly screen: Screen,
+    args: string[],
+    env: NodeJS.ProcessEnv,
+  ) {
+    this.base = join(place.folder, place.name);
+    this.client = new TmuxClient(place, args, env, (text) => this.output(text));
+    const program = {
+      write: (data: string) => this.write(data),
+      resize: (size: Size) => this.resize(size),
+      answers: true,
+    };
+    screen.program = program;
+    this.exited = this.client.ended.then((said) => {
+      this.over = true;
+      if (screen.program === program) screen.program = undefined;
+      const code = Number.parseInt(this.read('status'));
+      if (code > 128 && code < 160) return { code, signal: code - 128 };
+      if (this.stopping && !(code >= 0)) return { code: 129, signal: 1 };
+      const error = `Its tmux server ended${said && ` (${said})`}. Resume it, or set \`baton config runtime pty\`.`;
+      return code >= 0 ? { code } : { code: 1, error };
+    });
+  }
+
+  get pid(): number {
+    return Number(this.read('pid'));
+  }
+
+  write(data: string): void {
+    const bytes = Buffer.from(data);
+    for (let at = 0; at < bytes.length && !this.over; at += KEYS_AT_ONCE) {
+      this.client.send([`send-keys -H${bytes.toString('hex', at, at + KEYS_AT_ONCE).replace(/../g, ' $&')}`]);
+    }
+  }
+
+  resize({ cols, rows }: Size): void {
+    this.client.send([`refresh-client -C ${cols}x${rows}`]);
+  }
+
+  stop(): Promise<void> {
+    return (this.stopping ??= (async () => {
+      const leader = await this.leader;
+      // The wrapper stays to pass on the program's last output.
+      if (leader && !this.over) await endTree(leader, { spareRoot: true });
+      this.client.send(['kill-server']);
+      await this.exited;
+    })());
+  }
+
+  read(what: string): string {
+    return readText(`${this.base}.${what}`) ?? '';
+  }
+
+  /** Asks tmux, and gives the replies in step with the output. Undefined if it ends first. */
+  ask<T>(commands: string[], take: (replies: string[][]) => T): Promise<T | undefined> {
+    const replies: string[][] = [];
+    const answered = new Promise<T>((resolve) =>
+      this.client.send(commands, (lines) => replies.push(lines) === commands.length && resolve(take(replies))),
+    );
+    return Promise.race([answered, this.exited.then(() => undefined)]);
+  }
+
+  endIfDone(): void {
+    if (this.read('status')) this.client.send(['kill-server']);
+  }
+
+  private output(text: string): void {
+    if (!this.live) return;
+    this.screen.write(text);
+    if ((this.tail + text).includes(ENDED)) this.endIfDone();
+    this.tail = (this.tail + text.slice(-ENDED.length)).slice(1 - ENDED.length);
+    // tmux cannot be asked for these.
+    const modes = this.screen.inputModes;
+    try {
+      if (modes !== this.modes) writeFileSync(`${this.base}.modes`, (this.modes = modes), { mode: 0o600 });
+    } catch {
+      // A full disk must not stop the output.
+    }
+  }
+}
+
+/** Runs a program as `screen`'s, in tmux. Its environment is the server's own, and so is on no command line. */
+export function spawnPane(place: Place, { file, args, cwd, env }: Launch, screen: Screen): Program {
+  const { cols, rows } = screen.size;
+  const start = `set -g history-limit ${SCROLLBACK} ; new-session -x ${cols} -y ${rows} /bin/cat -`.split(' ');
+  const pane = new Pane(place, screen, start, { ...env, COLORTERM: 'truecolor' });
+  const command = ['/bin/sh', '-c', WRAPPER, join(place.folder, place.name), file, ...args].map(quoted).join(' ');
+  pane.live = true;
+  pane.resize(screen.size);
+  // tmux expands formats in a folder's name.
+  const respawn = `respawn-pane -k -c ${quoted(cwd.replaceAll('#', '##'))} -- ${command}`;
+  for (const each of SET_UP) pane.client.send([each]);
+  pane.client.send([respawn], (lines, failed) => {
+    if (!failed) return;
+    screen.write(`tmux could not start it: ${lines.join(' ')}\r\n`);
+    pane.client.send(['kill-server']);
+  });
+  pane.leader = pane.ask(["display -p '#{pane_pid}'"], ([lines]) => Number(lines?.[0]));
+  return pane;
+}
+
+/** Takes over the program that an earlier host left at `place`, with its screen. Undefined if there is none. */
+export async function adoptPane(place: Place, screen: Screen): Promise<(Program & Pick<Launch, 'env'>) | undefined> {
+  if (!existsSync(join(place.folder, `${place.name}.sock`))) return undefined;
+  const pane = new Pane(place, screen, ['-N', 'attach', '-f', 'ignore-size'], { PATH: '/usr/bin:/bin' });
+  pane.leader = pane.ask(CAPTURE, (replies) => {
+    const { pid, size, data } = repaintOf(replies, pane.read('modes'));
+    pane.live = true;
+    pane.client.send(["refresh-client -f '!ignore-size'", `refresh-client -C ${size.cols}x${size.rows}`]);
+    screen.restore(size, data);
+    return pid;
+  });
+  const env = await pane.ask(['show-environment -g'], ([lines = []]) => {
+    const entries = lines.join('\n').split(/\n(?=[\w.%-]+=)/);
+    return Object.fromEntries(entries.map((entry) => entry.split(/=(.*)/s, 2))) as Launch['env'];
+  });
+  pane.endIfDone();
+  return env && Object.assign(pane, { env });
+}
