@@ -52,21 +52,17 @@ export const CATALOG: AgentEntry[] = [
     load: async () => (await import('./codex/adapter')).codex,
   },
   {
-    id: 'antigravity',
-    label: 'Antigravity',
-    description: "Google's coding agent (experimental)",
+    id: 'opencode',
+    label: 'OpenCode',
+    description: 'The open-source agent for any provider',
     chat: true,
-    can: { terminal: false },
-    notice:
-      "Google's FAQ calls using agy through other apps unsupported on consumer plans, and warns that third-party " +
-      'access can get an account suspended, although Google documents `agy acp` for any client. Baton runs only your ' +
-      'own agy and never touches its sign-in. While it runs the terminal UI, it adds two hooks to ' +
-      '~/.gemini/config/hooks.json.',
-    command: () => 'agy',
+    can: { images: true, steer: true },
+    joins: true,
+    command: () => 'opencode',
     versioned: true,
-    install: ['bash', '-c', 'curl -fsSL https://antigravity.google/cli/install.sh | bash'],
-    signIn: [],
-    load: async () => (await import('./antigravity/adapter')).antigravity,
+    install: npmInstall('opencode-ai'),
+    signIn: ['auth', 'login'],
+    load: async () => (await import('./opencode/adapter')).opencode,
   },
   acpAgent(
     {
@@ -138,17 +134,21 @@ export const CATALOG: AgentEntry[] = [
     { args: ['acp'], authenticate: 'cursor_login', resume: (id) => ['--resume', id] },
   ),
   {
-    id: 'opencode',
-    label: 'OpenCode',
-    description: 'The open-source agent for any provider',
+    id: 'antigravity',
+    label: 'Antigravity',
+    description: "Google's coding agent (experimental)",
     chat: true,
-    can: { images: true, steer: true },
-    joins: true,
-    command: () => 'opencode',
+    can: { terminal: false },
+    notice:
+      "Google's FAQ calls using agy through other apps unsupported on consumer plans, and warns that third-party " +
+      'access can get an account suspended, although Google documents `agy acp` for any client. Baton runs only your ' +
+      'own agy and never touches its sign-in. While it runs the terminal UI, it adds two hooks to ' +
+      '~/.gemini/config/hooks.json.',
+    command: () => 'agy',
     versioned: true,
-    install: npmInstall('opencode-ai'),
-    signIn: ['auth', 'login'],
-    load: async () => (await import('./opencode/adapter')).opencode,
+    install: ['bash', '-c', 'curl -fsSL https://antigravity.google/cli/install.sh | bash'],
+    signIn: [],
+    load: async () => (await import('./antigravity/adapter')).antigravity,
   },
   {
     id: 'shell',
