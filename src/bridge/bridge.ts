@@ -1,11 +1,12 @@
 import type { Server, Socket } from 'node:net';
-import type { Args, Pairing, RouteInfo } from '../protocol/commands';
+import type { Args, Pairing, Result, RouteInfo } from '../protocol/commands';
 import { messageOf, Problem } from '../protocol/errors';
 import type { Device, Sharing } from '../protocol/overview';
 import { makeLink } from '../seal/link';
 import type { Paths } from '../system/paths';
 import { Devices, type DeviceOptions } from './devices';
 import { listenOnLoopback } from './listen';
+import type { Subscribers } from './push/subscribers';
 import { loopbackUrl } from './routes/loopback';
 import { httpsOrigin } from './routes/url';
 import { Sharer, type SharerOptions } from './sharer';
@@ -37,6 +38,8 @@ export interface Bridge {
   stopSharing(): Promise<void>;
   /** Takes a device's id, or `all`. */
   revoke(device: string): void;
+  invite(device: string): Result<'invite'>;
+  readonly subscribers: Subscribers;
   close(): Promise<void>;
 }
 
@@ -55,6 +58,11 @@ class HostBridge implements Bridge {
   private queue: Promise<unknown> = Promise.resolve();
   private readonly stopping = new AbortController();
   private readonly sweeper = setInterval(() => this.loaded?.devices.sweep(), SWEEP_EVERY).unref();
+
+  readonly subscribers: Subscribers = {
+    all: () => this.loaded?.devices.subscribers() ?? [],
+    update: (device, values) => this.load().devices.updatePush(device, values),
+  };
 
   constructor(private readonly options: BridgeOptions) {}
 
@@ -99,6 +107,10 @@ class HostBridge implements Bridge {
 
   revoke(device: string): void {
     this.load().devices.revoke(device);
+  }
+
+  invite(device: string): Result<'invite'> {
+    return this.load().devices.invite(device);
   }
 
   async close(): Promise<void> {

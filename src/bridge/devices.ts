@@ -1,3 +1,4 @@
+import type { Result } from '../protocol/commands';
 import type { Duplex } from '../protocol/duplex';
 import { messageOf, Problem, Refusal } from '../protocol/errors';
 import { randomId } from '../protocol/ids';
@@ -8,6 +9,7 @@ import { REVOKED } from '../seal/greeting';
 import type { Caller } from '../seal/host';
 import type { Log } from '../system/log';
 import { Offers } from './offers';
+import { describePush, type StoredPush, type Subscriber } from './push/subscribers';
 import type { Store, StoredDevice } from './store';
 
 const DAY = 24 * 60 * 60 * 1000;
@@ -47,10 +49,31 @@ export class Devices {
   ) {}
 
   list(): Device[] {
-    return this.store.state.devices.map(({ key: _key, ...device }) => ({
+    return this.store.state.devices.map(({ key: _key, push, ...device }) => ({
       ...device,
+      ...(push && { push: describePush(push) }),
       online: this.connectionsOf(device.id).length > 0,
     }));
+  }
+
+  subscribers(): Subscriber[] {
+    const { devices } = this.store.state;
+    return devices.map(({ id, name, route, push = {} }) => ({ id, name, push, shared: this.isOpen(route) }));
+  }
+
+  updatePush(id: string, values: StoredPush): void {
+    const device = this.get(id);
+    const push = { ...device.push, ...values };
+    // The app hands its subscription over at every start.
+    if (JSON.stringify(push) === JSON.stringify(device.push)) return;
+    device.push = push;
+    this.changed();
+    this.store.apply({});
+  }
+
+  invite(id: string): Result<'invite'> {
+    const { code, expiresAt } = this.offers.make(this.get(id).route, id);
+    return { code, expiresAt };
   }
 
   /** Hands a caller that came by the route `via` to the host, or turns it away and throws the cause. */
@@ -70,9 +93,7 @@ export class Devices {
   /** Takes a device's id, or `all`, which withdraws the open offers too. */
   revoke(id: string): void {
     if (id === 'all') this.offers.withdraw();
-    else if (!this.store.state.devices.some((device) => device.id === id)) {
-      throw new Problem(`No paired device has the id ${id}. \`baton devices\` lists them.`, 'not-found');
-    }
+    else this.get(id);
     this.remove((device) => id === 'all' || device.id === id, 'it was revoked');
   }
 
@@ -97,9 +118,19 @@ export class Devices {
     for (const connection of this.connections) connection.end();
   }
 
+  private get(id: string): StoredDevice {
+    const device = this.store.state.devices.find((other) => other.id === id);
+    if (!device) throw new Problem(`No paired device has the id ${id}. \`baton devices\` lists them.`, 'not-found');
+    return device;
+  }
+
+  private isOpen(route: Route): boolean {
+    return route === 'loopback' || route === this.store.state.sharing?.route;
+  }
+
   private identify({ key, introduction }: Caller, via: Route): StoredDevice {
     this.expire();
-    const { devices, sharing } = this.store.state;
+    const { devices } = this.store.state;
     const { secret, code, name } = introduction;
     const known = devices.find((device) => device.key === key);
     if (!known && name === undefined) {
@@ -109,7 +140,7 @@ export class Devices {
     if (!offer || offer instanceof Refusal) {
       if (!known) throw offer;
       // A proxy that the user left running still reaches the loopback port after sharing has stopped.
-      if (known.route === 'loopback' || known.route === sharing?.route) return known;
+      if (this.isOpen(known.route)) return known;
       throw new Problem('Its route is closed.', 'route-closed');
     }
 
@@ -179,6 +210,7 @@ export class Devices {
     } finally {
       const refusal = new Refusal(`This device is no longer paired: ${cause}. ${PAIR_AGAIN}`, REVOKED);
       for (const { id } of gone) {
+        this.offers.withdrawFrom(id);
         this.options.log(`Removed device ${id}: ${cause}.`);
         for (const connection of this.connectionsOf(id)) connection.end(refusal);
       }

@@ -16,6 +16,8 @@ const AGAIN = 'Run "Baton: Continue on phone" or `baton pair` on the computer fo
 
 export interface Offer {
   route: Route;
+  /** The device that asked for it, if one did. */
+  from?: string;
   secret: string;
   code: string;
   expiresAt: number;
@@ -42,9 +44,10 @@ function same(ours: string, theirs: string): boolean {
 export class Offers {
   private offers: Offer[] = [];
 
-  make(route: Route): Offer {
+  make(route: Route, from?: string): Offer {
     const offer = {
       route,
+      from,
       secret: toText(randomBytes(SECRET_BYTES)),
       code: asPrinted(Array.from(randomBytes(CODE_LENGTH), (byte) => ALPHABET[byte % ALPHABET.length]).join('')),
       expiresAt: Date.now() + LIFETIME,
@@ -69,6 +72,11 @@ export class Offers {
   /** Ends the open offers of one route, or of all. */
   withdraw(route?: Route): void {
     for (const offer of this.offers) if (!route || offer.route === route) offer.expiresAt = 0;
+  }
+
+  /** A revoked device must not come back by a code that it asked for. */
+  withdrawFrom(device: string): void {
+    for (const offer of this.offers) if (offer.from === device) offer.expiresAt = 0;
   }
 
   /** A wrong try counts against every code, and leaves the secrets, which cannot be guessed, as they are. */

@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import { ROUTE_NAMES } from '../protocol/overview';
 import { KEY_PATTERN, newKey } from '../seal/keys';
 import { readStored, writeStored } from '../system/stored';
+import { STORED_PUSH } from './push/subscribers';
 
 const key = v.pipe(v.string(), v.regex(KEY_PATTERN, 'This is not a key.'));
 const route = v.picklist(ROUTE_NAMES);
@@ -17,7 +18,15 @@ const STATE = v.object({
   toldOfLid: v.optional(v.boolean()),
   sharing: v.nullable(v.object({ route, url: v.string(), closesAt: v.nullable(v.number()) })),
   devices: v.array(
-    v.object({ id: v.string(), key, name: v.string(), route, pairedAt: v.number(), lastSeen: v.number() }),
+    v.object({
+      id: v.string(),
+      key,
+      name: v.string(),
+      route,
+      pairedAt: v.number(),
+      lastSeen: v.number(),
+      push: v.optional(STORED_PUSH),
+    }),
   ),
 });
 

@@ -85,3 +85,14 @@ export async function revoke(key: string | undefined, options: Format & { all?: 
     () => `Revoked ${revoked.map(({ name }) => name).join(', ') || 'nothing: no device is paired'}.`,
   );
 }
+
+export async function pushTest(key: string | undefined, options: Format): Promise<void> {
+  const host = await connect();
+  const device = key === undefined ? undefined : find((await host.state()).devices, key, 'device', 'baton devices').id;
+  const reports = await host.call('pushTest', { device });
+  const lines = reports.map(
+    ({ id, name, sent, message }) => `${name} (${id}): ${sent ? 'Sent' : 'Not sent'}. ${message}`,
+  );
+  print(options, reports, () => lines.join('\n'));
+  if (!reports.every(({ sent }) => sent)) process.exitCode = 1;
+}

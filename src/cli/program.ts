@@ -151,6 +151,7 @@ function addPhones(program: Command): void {
   command(program, 'revoke [device]', 'unpair a device, or --all')
     .option('--all', 'every device')
     .action(phones.revoke);
+  command(program, 'push-test [device]', 'send a test notification, and say what is wrong').action(phones.pushTest);
 }
 
 function addHost(program: Command): void {

@@ -13,6 +13,8 @@ import { TerminalStream, type TerminalView } from './terminal';
 
 export interface ClientOptions extends LinkOptions {
   store?: OutboxStore;
+  /** A topic's state from an earlier run, which shows until the host's comes. */
+  recall?: <State>(topic: string) => State | undefined;
 }
 
 export interface TimelineHandle {
@@ -44,7 +46,8 @@ export class Client {
   readonly link: ReadonlySignal<LinkState>;
   readonly outbox: Outbox;
 
-  constructor(options: ClientOptions) {
+  constructor(private readonly options: ClientOptions) {
+    this.overviewReplica.state.value = options.recall?.(OVERVIEW);
     this.outbox = new Outbox((command, args) => this.request(command, args, false), options.store);
     this.connection = new Link(options, {
       opened: () => this.resume(),
@@ -68,7 +71,8 @@ export class Client {
   timeline(session: string): TimelineHandle {
     let entry = this.conversations.get(session);
     if (!entry) {
-      entry = { conversation: new Conversation((before) => this.call('page', { session, before })), users: 0 };
+      const read = (before: string) => this.call('page', { session, before });
+      entry = { conversation: new Conversation(read, this.options.recall?.(session)), users: 0 };
       this.conversations.set(session, entry);
       this.connection.send({ t: 'subscribe', topic: session });
     }

@@ -17,7 +17,12 @@ export class Conversation {
     return newest && earlier ? { ...newest, older: earlier.older, items: [...earlier.items, ...newest.items] } : newest;
   });
 
-  constructor(private readonly read: (before: string) => Promise<Page>) {}
+  constructor(
+    private readonly read: (before: string) => Promise<Page>,
+    recalled?: Timeline,
+  ) {
+    this.replica.state.value = recalled;
+  }
 
   get position() {
     return this.replica.position;

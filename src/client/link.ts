@@ -11,10 +11,12 @@ const PONG_WITHIN_AFTER_WAKE = 1500;
 const RETRY_FIRST = 100;
 const RETRY_MOST = 5000;
 
+export const CONNECTING = 'Connecting…';
+
 export type LinkState =
   | { state: 'connecting' }
   | { state: 'online'; host: Build }
-  /** It keeps dialling. `since` is when the host was lost. */
+  /** It keeps dialling. `since` is when the host was last heard. */
   | { state: 'offline'; since: number; message: string }
   /** It has given up. */
   | { state: 'refused'; code: string; message: string };
@@ -24,6 +26,8 @@ export interface LinkOptions {
   dial(): Promise<Duplex>;
   /** `LOCAL_WINDOW` or `REMOTE_WINDOW`. */
   window: number;
+  /** When the host was last heard, for a client that starts on stored state. It starts as offline. */
+  heardAt?: number;
 }
 
 interface Handlers {
@@ -38,13 +42,16 @@ export class Link {
   private channel: Channel<ToClient, ToHost> | undefined;
   private timer: ReturnType<typeof setTimeout> | undefined;
   private retry = RETRY_FIRST;
-  private dialling = false;
+  private dial: { startedAt: number } | undefined;
+  private heardAt: number | undefined;
   private ended = false;
 
   constructor(
     private readonly options: LinkOptions,
     private readonly handlers: Handlers,
   ) {
+    this.heardAt = options.heardAt;
+    if (this.heardAt) this.state.value = { state: 'offline', since: this.heardAt, message: CONNECTING };
     void this.connect();
   }
 
@@ -56,7 +63,8 @@ export class Link {
 
   wake(): void {
     if (this.channel) this.ping(PONG_WITHIN_AFTER_WAKE);
-    else void this.connect();
+    // A dial from before a lock or a change of network would hang until its time is up.
+    else if (!this.dial || Date.now() - this.dial.startedAt > PONG_WITHIN_AFTER_WAKE) void this.connect();
   }
 
   close(): void {
@@ -66,18 +74,17 @@ export class Link {
   }
 
   private async connect(): Promise<void> {
-    if (this.dialling || this.ended) return;
+    if (this.ended) return;
     clearTimeout(this.timer);
-    this.dialling = true;
+    const dial = (this.dial = { startedAt: Date.now() });
     let duplex: Duplex;
     try {
       duplex = await this.options.dial();
     } catch (error) {
-      return this.lose(error);
-    } finally {
-      this.dialling = false;
+      return this.dial === dial ? this.lose(error) : undefined;
     }
-    if (this.ended) return duplex.close();
+    if (this.ended || this.channel) return duplex.close();
+    this.dial = undefined;
     const receive = (message: ToClient) => this.receive(message);
     this.channel = new Channel(duplex, this.options.window, receive, (error) => this.lose(error));
     this.send({ t: 'hello', protocol: PROTOCOL, build: BUILD });
@@ -86,6 +93,7 @@ export class Link {
   }
 
   private receive(message: ToClient): void {
+    this.heardAt = Date.now();
     if (message.t === 'refused') throw new Refusal(message.message, message.code);
     if (message.t !== 'hello') return this.handlers.message(message);
     this.retry = RETRY_FIRST;
@@ -107,9 +115,8 @@ export class Link {
   }
 
   private lose(error: unknown): void {
-    this.channel = undefined;
+    this.channel = this.dial = undefined;
     clearTimeout(this.timer);
-    const before = this.state.peek();
     const message = error ? messageOf(error) : 'The connection to the host closed.';
     if (error instanceof Refusal) {
       this.ended = true;
@@ -117,7 +124,7 @@ export class Link {
     } else if (!this.ended) {
       this.after(this.retry, () => void this.connect());
       this.retry = Math.min(this.retry * 2, RETRY_MOST);
-      this.state.value = { state: 'offline', since: before.state === 'offline' ? before.since : Date.now(), message };
+      this.state.value = { state: 'offline', since: (this.heardAt ??= Date.now()), message };
     }
     this.handlers.lost();
   }

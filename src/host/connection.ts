@@ -20,6 +20,8 @@ export interface Peer {
   /** How prompts and answers from here are signed. */
   name: string;
   session?: Session;
+  /** A paired device's id. */
+  device?: string;
 }
 
 export interface Caller extends Peer {
@@ -181,7 +183,8 @@ export class Connection {
     }
     const { roles, schema } = COMMANDS[command as Command];
     if (!roles.includes(this.caller.role)) {
-      const who = { session: 'An agent', device: 'A paired device', owner: 'Only an agent' }[this.caller.role];
+      const only = roles.includes('device') ? 'Only a paired device' : 'Only an agent';
+      const who = { session: 'An agent', device: 'A paired device', owner: only }[this.caller.role];
       throw new Problem(`${who} ${this.caller.role === 'owner' ? 'may' : 'may not'} use "${command}".`, 'forbidden');
     }
     const parsed = v.safeParse(schema, args);

@@ -1,4 +1,5 @@
 import type { Bridge } from '../bridge/bridge';
+import type { Push } from '../bridge/push/push';
 import { BUILD } from '../protocol/build';
 import type { Args, Command, Result } from '../protocol/commands';
 import { findTmux } from '../runtime/tmux/find';
@@ -18,6 +19,7 @@ interface Parts {
   location: Result<'status'>['location'];
   sessions: Sessions;
   bridge: Bridge;
+  push: Push;
   /** Takes in a change to the config. */
   reconfigure(): void;
   /** With `leave`, the sessions in tmux run on. */
@@ -29,7 +31,7 @@ const ownEnv = <A extends object>(args: A, { role }: Caller): A =>
   role === 'owner' ? args : { ...args, env: undefined };
 
 /** Hands each command to the part that owns it. */
-export function handlersFor({ paths, location, sessions, bridge, reconfigure, close }: Parts): Handlers {
+export function handlersFor({ paths, location, sessions, bridge, push, reconfigure, close }: Parts): Handlers {
   return {
     start: (args, caller) => sessions.starts.start(args, caller.name),
     run: (args, caller) => sessions.starts.start(args, caller.name, args),
@@ -53,7 +55,10 @@ export function handlersFor({ paths, location, sessions, bridge, reconfigure, cl
     remove: ({ session }) => sessions.remove(session),
     addProject: ({ path }) => sessions.projects.add(path),
     removeProject: ({ path }) => sessions.projects.remove(path),
-    presence: (presence, caller) => sessions.setPresence(caller, presence),
+    presence(presence, caller) {
+      sessions.setPresence(caller, presence);
+      push.setPresence(caller, presence);
+    },
 
     page: async ({ session, before }) => (await sessions.timeline(session)).page(before),
     item: async ({ session, cursor, item }) => (await sessions.timeline(session)).item(cursor, item),
@@ -79,6 +84,9 @@ export function handlersFor({ paths, location, sessions, bridge, reconfigure, cl
     pair: (args) => bridge.pair(args),
     stopSharing: () => bridge.stopSharing(),
     revoke: ({ device }) => bridge.revoke(device),
+    invite: (_, { device = '' }) => bridge.invite(device),
+    setPush: (args, { device = '' }) => push.configure(device, args),
+    pushTest: ({ device }) => push.test(device),
     status: () => ({ pid: process.pid, url: bridge.url, build: BUILD, location, live: sessions.live }),
     config({ key, value }) {
       if (key && value !== undefined) setSetting(paths.config, key, value);

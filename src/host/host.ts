@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Agents } from '../agents/agents';
 import { startBridge } from '../bridge/bridge';
+import { Push } from '../bridge/push/push';
 import { pruneApps } from '../local/app';
 import type { Host, HostOptions } from '../local/launch';
 import { listenAsHost, type Listener } from '../local/listen';
@@ -90,10 +91,15 @@ async function serve(paths: Paths, listener: Listener, { location, port }: HostO
     appFolder: join(__dirname, 'phone'),
     // A config that cannot be read must not unpair anything.
     expiryDays: () => attempt(() => readConfig(paths.config).deviceExpiryDays) ?? Infinity,
-    accept: (duplex, device) => admit(duplex, { role: 'device', name: device.name }),
+    accept: (duplex, device) => admit(duplex, { role: 'device', name: device.name, device: device.id }),
     changed: (values) => overview.dispatch({ type: 'set', values }),
   });
 
+  const push = new Push({
+    log,
+    subscribers: bridge.subscribers,
+    hosts: () => attempt(() => readConfig(paths.config).pushHosts) ?? [],
+  });
   const awake = new Awake(log, withoutParent(process.env));
   const sleep = new SleepWatch((id) => sessions.find(id)?.haltForSleep() ?? true);
   const reviver = new Reviver(paths);
@@ -104,6 +110,7 @@ async function serve(paths: Paths, listener: Listener, { location, port }: HostO
     const { state } = overview;
     awake.hold(holdFor(state, config.keepAwake));
     sleep.update(state);
+    push.update(state.sessions);
     reviver.arm(!closing && state.sessions.some(({ durable }) => durable));
     idleExit.update(location === 'background' && !clients && !sessions.live && !state.sharing, config.idleExitSeconds);
   };
@@ -128,6 +135,7 @@ async function serve(paths: Paths, listener: Listener, { location, port }: HostO
         unfollow();
         reviver.arm(false);
         idleExit.update(false, 0);
+        push.close();
         awake.close();
         sleep.close();
         listener.close();
@@ -137,7 +145,7 @@ async function serve(paths: Paths, listener: Listener, { location, port }: HostO
     overview,
     sessions,
     log,
-    handlers: handlersFor({ paths, location, sessions, bridge, reconfigure, close }),
+    handlers: handlersFor({ paths, location, sessions, bridge, push, reconfigure, close }),
   };
   listener.serve((duplex, token, owner) => {
     const session = owner ? undefined : sessions.withToken(token);

@@ -8,6 +8,7 @@ import type { Details, Item, Page } from './timeline';
 export type Role = 'owner' | 'device' | 'session';
 
 const OWNER: Role[] = ['owner'];
+const DEVICE: Role[] = ['device'];
 const USER: Role[] = ['owner', 'device'];
 
 const id = v.pipe(v.string(), v.regex(/^[\w-]{1,64}$/, 'An id is 1 to 64 letters, digits, dashes or underscores.'));
@@ -40,6 +41,18 @@ const launch = {
   /** A server of the agent's that the user runs on this machine. The password is never stored. */
   join: v.optional(v.object({ url: short, password: v.optional(short) })),
 };
+
+const base64 = (length: number) =>
+  v.pipe(v.string(), v.regex(new RegExp(`^[\\w-]{${length}}=*$`), 'This is not a key.'));
+export const pushSubscription = v.object({
+  endpoint: short,
+  keys: v.object({ p256dh: base64(87), auth: base64(22) }),
+  /** The device's own pair, which it hands to every machine, so that one subscription serves them all. */
+  vapid: v.object({ publicKey: base64(87), privateKey: base64(43) }),
+  /** Where the app is, and the host key under which it knows this machine. */
+  origin: v.pipe(v.string(), v.maxLength(300), v.url()),
+  machine: base64(43),
+});
 
 const command = <E extends v.ObjectEntries>(roles: Role[], entries: E) => ({ roles, schema: v.object(entries) });
 
@@ -149,6 +162,16 @@ export const COMMANDS = {
   stopSharing: command(OWNER, {}),
   /** A device's id, or `all`. */
   revoke: command(USER, { device: id }),
+  /** A short code with which another app or device pairs by the caller's route. */
+  invite: command(DEVICE, {}),
+  /** Changes how the caller is notified. A null `subscription` switches that off. */
+  setPush: command(DEVICE, {
+    subscription: v.nullish(pushSubscription),
+    previews: v.optional(v.boolean()),
+    mute: v.optional(v.object({ session: id, muted: v.boolean() })),
+  }),
+  /** Sends a test to one device, or to all. */
+  pushTest: command(USER, { device: v.optional(id) }),
   status: command(OWNER, {}),
   /** With `value`, sets the dotted `key`; null restores its default. Environment values never come back. */
   config: command(OWNER, { key: v.optional(short), value: v.optional(v.unknown()) }),
@@ -168,6 +191,7 @@ export type Args<C extends Command> = v.InferOutput<(typeof COMMANDS)[C]['schema
 export type Result<C extends Command> = C extends keyof Results ? Results[C] : void;
 export type Size = v.InferOutput<typeof size>;
 export type Answer = Pick<Args<'answer'>, 'option' | 'message' | 'answers'>;
+export type PushSubscription = v.InferOutput<typeof pushSubscription>;
 export type Presence = Args<'presence'>;
 
 interface Results {
@@ -193,6 +217,8 @@ interface Results {
   folders: Folders;
   routes: RouteInfo[];
   pair: Pairing;
+  invite: Pick<Pairing, 'code' | 'expiresAt'>;
+  pushTest: PushReport[];
   status: { pid: number; url: string | null; build: Build; location: 'background' | 'window'; live: number };
   config: unknown;
   shutdown: boolean;
@@ -246,6 +272,16 @@ export interface RouteInfo {
   steps?: string[];
   /** Its address, where one is known. The `url` route needs one from the user otherwise. */
   url?: string;
+}
+
+/** What came of a test push to one device. */
+export interface PushReport {
+  id: string;
+  name: string;
+  /** The push service took it. */
+  sent: boolean;
+  /** What happened, and the next step. */
+  message: string;
 }
 
 export interface Pairing {

@@ -166,6 +166,15 @@ export interface Device {
   pairedAt: number;
   lastSeen: number;
   online: boolean;
+  push?: DevicePush;
+}
+
+export interface DevicePush {
+  /** `lapsed`: its push service has ended the subscription, and the device must make a new one. */
+  state: 'on' | 'off' | 'lapsed';
+  previews: boolean;
+  /** Sessions that never notify this device. */
+  muted: string[];
 }
 
 /** How phones reach the bridge now. */

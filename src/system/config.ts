@@ -67,6 +67,10 @@ export const ConfigSchema = v.strictObject(
       v.optional(v.picklist(['shared', 'working', 'never']), 'shared'),
       'When idle sleep is held off. working: while an agent works. shared: also on mains power while a session is shared with a phone.',
     ),
+    pushHosts: described(
+      v.optional(v.array(v.string()), []),
+      'Push services to trust besides those of Apple, Google, Microsoft and Mozilla: host names, with the port unless it is 443.',
+    ),
     env: described(environment, 'Environment variables for every agent.'),
     agents: described(v.optional(v.record(agentId, AgentConfig), {}), 'Settings for each agent, by its id.'),
     profiles: described(v.optional(v.record(v.string(), Profile), {}), 'Named ways to start an agent.'),
