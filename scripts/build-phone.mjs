@@ -117,7 +117,14 @@ export async function buildPhone(common) {
     .replace('{{icon.svg}}', `data:image/svg+xml,${icon.trim().replaceAll('"', "'").replaceAll('#', '%23')}`)
     .replace('</head>', () => `<style>${styles}</style></head>`);
   await write('index.html', page);
-  for (const name of await fs.readdir(`${SOURCE}/public`)) {
+  const others = await fs.readdir(`${SOURCE}/public`);
+  const define = {
+    ...common.define,
+    APP_FILES: JSON.stringify(['/', ...scripts, ...others.map((name) => `/${name}`)]),
+  };
+  const worker = { entryPoints: [`${SOURCE}/worker/main.ts`], format: 'iife', define, plugins: [leanNacl] };
+  await write('worker.js', await textOf({ ...options, ...worker }), 9);
+  for (const name of others) {
     await write(name, await fs.readFile(`${SOURCE}/public/${name}`));
   }
 }

@@ -1,4 +1,4 @@
-import { batch, type ReadonlySignal } from '@preact/signals-core';
+import { batch, signal, type ReadonlySignal } from '@preact/signals-core';
 import type { Args, Command, Presence, Result, Size } from '../protocol/commands';
 import { Problem } from '../protocol/errors';
 import { randomId } from '../protocol/ids';
@@ -43,6 +43,8 @@ export class Client {
   private nextId = 1;
 
   readonly overview: ReadonlySignal<Overview | undefined> = this.overviewReplica.state;
+  /** Whether the overview is the host's present one, and not what was last known. */
+  readonly current = signal(false);
   readonly link: ReadonlySignal<LinkState>;
   readonly outbox: Outbox;
 
@@ -87,6 +89,11 @@ export class Client {
         this.connection.send({ t: 'unsubscribe', topic: session });
       },
     };
+  }
+
+  /** What a timeline that is being followed holds now. */
+  timelineOf(session: string): Timeline | undefined {
+    return this.conversations.get(session)?.conversation.state.peek();
   }
 
   terminal(session: string, view: TerminalView, size?: Size): TerminalStream {
@@ -151,8 +158,9 @@ export class Client {
         return this.settle(message.id)?.reject(new Problem(message.message, message.code));
       case 'snapshot':
       case 'actions':
-        if (message.topic === OVERVIEW) return this.overviewReplica.apply(message);
-        return this.conversations.get(message.topic)?.conversation.apply(message);
+        if (message.topic !== OVERVIEW) return this.conversations.get(message.topic)?.conversation.apply(message);
+        this.current.value = true;
+        return this.overviewReplica.apply(message);
       case 'screen':
       case 'output':
         return this.terminals.get(message.stream)?.receive(message);
@@ -166,6 +174,7 @@ export class Client {
   }
 
   private failCalls(): void {
+    this.current.value = false;
     this.early = undefined;
     for (const id of this.callers.keys()) this.settle(id)?.reject(this.offline());
   }

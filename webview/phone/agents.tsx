@@ -5,9 +5,10 @@ import { Icon } from '../ui/icon';
 import { ConnectionBanner } from '../ui/states';
 import { useSurface } from '../ui/surface';
 import { shelves } from './agent-state';
-import { Button, Sheet } from './controls';
+import { Button } from './controls';
 import { useRead } from './read';
 import { push, route } from './route';
+import { Sheet } from './sheet';
 import { SetUp, SwitchOn } from './agent-tasks';
 import { Bar, Unanswered } from './view';
 

@@ -5,15 +5,19 @@ import { REVOKED } from '../../src/seal/greeting';
 import { Icon } from '../ui/icon';
 import { Empty } from '../ui/states';
 import { SurfaceContext, type Surface } from '../ui/surface';
-import { visible } from './clock';
+import { present } from './clock';
 import { Button } from './controls';
 import { stage } from './entry';
 import { Home } from './home';
 import { lazy } from './lazy';
 import { databaseOf, findMachine, storageOf, type Machine } from './machines';
-import { Pairing } from './pairing';
 import { push, replace, route } from './route';
 import { SessionScreen, tabOf } from './session';
+import { SetUpBanner } from './set-up';
+import { wide } from './viewport';
+
+const Pairing = lazy(async () => (await import('./pairing')).Pairing);
+const Settings = lazy(async () => (await import('./settings')).Settings);
 
 const VIEWS = new Map([
   ['history', lazy(async () => (await import('./history')).History)],
@@ -31,7 +35,16 @@ export function App() {
         </div>
       )}
       {now.name === 'pairing' && <Empty icon="spinner" title="Pairing…" />}
-      {now.name === 'unpaired' && <Pairing title={now.error && 'Pairing failed'} error={now.error} retry={now.retry} />}
+      {now.name === 'unpaired' &&
+        (now.retry ? (
+          <Empty icon="alert" title="Pairing failed" text={now.error}>
+            <Button kind="primary" onClick={now.retry}>
+              Try again
+            </Button>
+          </Empty>
+        ) : (
+          <Pairing title={now.error && 'Pairing failed'} error={now.error} />
+        ))}
       {now.name === 'paired' && <Connected key={now.client} machine={now.machine} client={now.client} />}
     </div>
   );
@@ -41,7 +54,7 @@ function Connected({ machine, client }: { machine: Machine; client: Client }) {
   const surface = useMemo(() => surfaceOf(machine, client), [machine, client]);
   useEffect(() => effect(() => reportPresence(client)), [client]);
   const link = client.link.value;
-  const { session, view = '' } = route.value;
+  const { session, sheet, view = '' } = route.value;
   const View = VIEWS.get(view);
 
   if (link.state === 'refused' && link.code === REVOKED) {
@@ -58,14 +71,33 @@ function Connected({ machine, client }: { machine: Machine; client: Client }) {
   }
   return (
     <SurfaceContext.Provider value={surface}>
-      {session ? <SessionScreen key={session} id={session} /> : View ? <View /> : <Home machine={machine} />}
+      <SetUpBanner machine={machine} invites={!!session && !wide.value} />
+      <div class="columns">
+        {(wide.value || !(session || View)) && (
+          <div key="list" class={wide.value ? 'side' : undefined}>
+            <Home machine={machine} />
+          </div>
+        )}
+        {(wide.value || session || View) && (
+          <div key="session">
+            {session ? (
+              <SessionScreen key={session} id={session} machine={machine} />
+            ) : View ? (
+              <View />
+            ) : (
+              <Empty icon="chat" title="No session is open" text="Pick one from the list, or start a new one." />
+            )}
+          </div>
+        )}
+      </div>
+      {sheet === 'settings' && <Settings machine={machine} />}
     </SurfaceContext.Provider>
   );
 }
 
 function reportPresence(client: Client): void {
   const overview = client.overview.value;
-  const active = visible.value;
+  const active = present.value;
   const session = overview?.sessions.find(({ id }) => id === route.value.session);
   const showing = (tab: string) => (active && session && tabOf(session, overview) === tab ? [session.id] : []);
   client.setPresence({ active, chats: showing('chat'), terminals: showing('terminal') });

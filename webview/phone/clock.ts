@@ -1,4 +1,4 @@
-import { signal } from '@preact/signals';
+import { computed, signal } from '@preact/signals';
 
 export const visible = signal(!document.hidden);
 const now = signal(Date.now());
@@ -9,6 +9,15 @@ const tick = () => {
 };
 document.addEventListener('visibilitychange', tick);
 setInterval(tick, 20_000);
+
+/** A phone locks when it is left alone, but a window on a desk stays visible. */
+const IDLE_AFTER = matchMedia('(hover: hover)').matches ? 120_000 : Infinity;
+const usedAt = signal(Date.now());
+for (const event of ['pointermove', 'keydown', 'wheel', 'focus'])
+  addEventListener(event, () => (usedAt.value = now.peek()));
+
+/** Whether the user is at this device. */
+export const present = computed(() => visible.value && now.value - usedAt.value < IDLE_AFTER);
 
 /** The time since `then`, such as "5m". A component that calls it keeps up with the clock. */
 export function age(then: number): string {

@@ -1,5 +1,5 @@
 import { signal } from '@preact/signals-core';
-import { Client } from '../../src/client/client';
+import { Client, type ClientOptions } from '../../src/client/client';
 import { when } from '../../src/client/when';
 import { REMOTE_WINDOW } from '../../src/protocol/channel';
 import type { Duplex } from '../../src/protocol/duplex';
@@ -9,7 +9,17 @@ import { REVOKED, type Introduction } from '../../src/seal/greeting';
 import { KEY_PATTERN, newKey } from '../../src/seal/keys';
 import { LINK_MARK, parseLink } from '../../src/seal/link';
 import { KEY_PATH, openSocket, socketDuplex } from '../../src/seal/websocket';
-import { findMachine, forgetMachine, outboxOf, reserveMachine, saveMachine, type Machine } from './machines';
+import {
+  findMachine,
+  forgetMachine,
+  HEARD_AT,
+  outboxOf,
+  reserveMachine,
+  saveMachine,
+  STATE,
+  storageOf,
+  type Machine,
+} from './machines';
 
 const PAIRING_TRIES = 3;
 const KEY_WITHIN = 8000;
@@ -146,14 +156,19 @@ export function deviceName(userAgent: string): string {
  * `machines`, and the client's `link` holds the message to show.
  */
 export function connect(machine: Machine): Client {
-  return new PhoneClient(machine, () => dialSealed(open(), machine)).keep(machine);
+  const storage = storageOf(machine);
+  const stored = {
+    heardAt: storage.get<number>(HEARD_AT),
+    recall: <T>(topic: string) => storage.get<T>(STATE + topic),
+  };
+  return new PhoneClient(machine, () => dialSealed(open(), machine), stored).keep(machine);
 }
 
 class PhoneClient extends Client {
   private readonly lifetime = new AbortController();
 
-  constructor(machine: Machine, dial: () => Promise<Duplex>) {
-    super({ dial, window: REMOTE_WINDOW, store: outboxOf(machine) });
+  constructor(machine: Machine, dial: () => Promise<Duplex>, stored?: Pick<ClientOptions, 'heardAt' | 'recall'>) {
+    super({ ...stored, dial, window: REMOTE_WINDOW, store: outboxOf(machine) });
   }
 
   /** Ties the client to the page and to what is stored of a machine that has paired. */
@@ -162,11 +177,12 @@ class PhoneClient extends Client {
     // A suspended page's socket dies without a word.
     const wake = () => document.hidden || this.wake();
     document.addEventListener('visibilitychange', wake, { signal });
-    for (const event of ['pageshow', 'online']) addEventListener(event, wake, { signal });
+    for (const event of ['pageshow', 'online', 'offline']) addEventListener(event, wake, { signal });
+    (navigator as { connection?: EventTarget }).connection?.addEventListener('change', wake, { signal });
 
     // Another tab may have paired again since, with a new key.
     const current = () => findMachine(machine.hostKey)?.deviceKey === machine.deviceKey;
-    void when(() => this.overview.value?.machine)
+    void when(() => this.current.value && this.overview.value?.machine)
       .then((name) => current() && saveMachine({ ...machine, name, usedAt: Date.now() }))
       // Full storage costs only the newer name.
       .catch(() => {});

@@ -1,8 +1,4 @@
-import type { ComponentChildren } from 'preact';
-import { useLayoutEffect, useRef } from 'preact/hooks';
-import { Icon } from '../ui/icon';
 import type { ButtonProps } from '../ui/surface';
-import { closeSheet } from './route';
 
 /** A tap leaves the focus where it is, so the keyboard stays and nothing moves under the finger. */
 const keepFocus = (event: Event) => event.preventDefault();
@@ -11,28 +7,4 @@ type Props = Omit<ButtonProps, 'kind'> & { kind?: ButtonProps['kind'] | 'danger'
 
 export function Button({ kind = 'secondary', label, ...props }: Props) {
   return <button type="button" class={`button ${kind}`} aria-label={label} onMouseDown={keepFocus} {...props} />;
-}
-
-/** A modal panel that rises from the bottom of the screen. */
-export function Sheet({ title, children }: { title: string; children: ComponentChildren }) {
-  const dialog = useRef<HTMLDialogElement>(null);
-  useLayoutEffect(() => dialog.current?.showModal(), []);
-  return (
-    <dialog
-      ref={dialog}
-      aria-label={title}
-      onClose={closeSheet}
-      onClick={({ target }) => target === dialog.current && closeSheet()}
-    >
-      <div class="sheet" tabIndex={-1} autofocus>
-        <header>
-          <h2>{title}</h2>
-          <Button kind="quiet" label="Close" onClick={closeSheet}>
-            <Icon name="close" />
-          </Button>
-        </header>
-        {children}
-      </div>
-    </dialog>
-  );
 }

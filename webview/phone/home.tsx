@@ -1,22 +1,25 @@
 import { signal } from '@preact/signals';
+import { CONNECTING } from '../../src/client/link';
 import { isLive, type Overview, type Session } from '../../src/protocol/overview';
+import { needsYou } from '../../src/protocol/push';
 import { Failure } from '../ui/action';
 import { Icon } from '../ui/icon';
 import { Unsent } from '../ui/queue';
 import { cardsOf, Requests } from '../ui/requests';
 import { ConnectionBanner, Empty } from '../ui/states';
 import { useSurface } from '../ui/surface';
+import { clockTime } from '../ui/time';
 import { Button } from './controls';
 import { lazy } from './lazy';
 import type { Machine } from './machines';
 import { push, route } from './route';
 import { SessionRow } from './row';
+import { openSettings, wantsSetUp } from './set-up';
 
+const Welcome = lazy(async () => (await import('./checklist')).Welcome);
 const NewSession = lazy(async () => (await import('./new-session')).NewSession);
 
 const GROUPS = ['Needs you', 'Unread', 'Working', 'Idle', 'Ended'] as const;
-
-export const needsYou = ({ status, requests }: Session): boolean => status === 'needs-you' || requests.length > 0;
 
 function groupOf(session: Session): (typeof GROUPS)[number] {
   if (needsYou(session)) return 'Needs you';
@@ -34,7 +37,11 @@ export function Home({ machine }: { machine: Machine }) {
   if (!overview) {
     if (link.state !== 'offline') return <Empty icon="spinner" title="Connecting…" />;
     return (
-      <Empty icon="alert" title={`No answer from ${machine.name}`} text={link.message}>
+      <Empty
+        icon="alert"
+        title={`No answer from ${machine.name}`}
+        text={`Offline since ${clockTime(link.since)}. ${link.message}`}
+      >
         <Button kind="primary" onClick={() => client.wake()}>
           Try again
         </Button>
@@ -42,26 +49,41 @@ export function Home({ machine }: { machine: Machine }) {
     );
   }
   const waiting = overview.sessions.filter(needsYou).length;
-  const calm = link.state === 'online' ? 'Nothing needs you' : 'Offline';
+  const live = client.current.value;
+  const calm = live
+    ? 'Nothing needs you'
+    : link.state === 'offline' && link.message !== CONNECTING
+      ? 'Offline'
+      : CONNECTING;
+  // Beside another screen, that is the main part and shows the connection.
+  const beside = route.value.session ?? route.value.view;
+  const Part = beside ? 'aside' : 'main';
   return (
     <>
-      <ConnectionBanner />
-      <main class="home">
+      {!beside && <ConnectionBanner />}
+      <Part class="home">
         <header>
-          <small class="line">{overview.machine}</small>
+          <small class="line">
+            {overview.machine}
+            {!live && ' · last known state'}
+          </small>
           <h1>{waiting ? `${waiting} ${waiting > 1 ? 'sessions need' : 'session needs'} you` : calm}</h1>
+          <Button kind="quiet" label="Settings" onClick={openSettings}>
+            <Icon name="settings" />
+          </Button>
         </header>
         {overview.problems.map((problem) => (
           <Failure error={problem} />
         ))}
         <Sessions overview={overview} />
         <Orphans overview={overview} />
-      </main>
+        {wantsSetUp(machine) && route.value.sheet !== 'settings' && <Welcome machine={machine} />}
+      </Part>
       <footer class="toolbar">
         <Button label="History" onClick={() => push({ view: 'history' })}>
           <Icon name="clock" />
         </Button>
-        <Button kind={waiting ? 'secondary' : 'primary'} onClick={() => push({ sheet: 'new' })}>
+        <Button kind={waiting ? 'secondary' : 'primary'} onClick={() => push({ ...route.peek(), sheet: 'new' })}>
           <Icon name="plus" />
           New session
         </Button>
@@ -77,7 +99,7 @@ export function Home({ machine }: { machine: Machine }) {
 function Sessions({ overview }: { overview: Overview }) {
   const sessions = overview.sessions.toSorted((a, b) => b.since - a.since);
   const archived = sessions.filter((session) => session.archived && !isLive(session));
-  const cards = cardsOf(sessions);
+  const cards = cardsOf(sessions.filter(({ id }) => id !== route.value.session));
   const listed = sessions.filter((each) => !archived.includes(each) && !cards.some((c) => c.session === each.id));
   const rows = (members: Session[]) => (
     <div class="list">

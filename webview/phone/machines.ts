@@ -21,6 +21,10 @@ export interface MachineStorage {
   remove(name: string): void;
 }
 
+/** The last known state: when the host was last heard, and a topic's name after `STATE`. */
+export const HEARD_AT = 'heard-at';
+export const STATE = 'state/';
+
 const ROOT = 'baton/';
 const RECORD = 'machine';
 const LETTER = 'letter/';

@@ -1,11 +1,14 @@
 import '../ui/ui.css';
 import './phone.css';
 import { render } from 'preact';
+import { when } from '../../src/client/when';
 import { App } from './app';
 import { takeLink } from './connect';
-import { enter, openLink } from './entry';
+import { enter, openLink, stage } from './entry';
+import './install';
 import { machines } from './machines';
 import { followAddress } from './route';
+import { followHost } from './update';
 import { followViewport } from './viewport';
 
 /** A newly scanned code reaches an open tab as a change of its address. */
@@ -21,3 +24,11 @@ addEventListener('popstate', onAddress);
 followViewport();
 document.body.replaceChildren();
 render(<App />, document.body);
+followHost();
+
+// The first screen has the network to itself, unless it came from the service worker.
+const { serviceWorker } = navigator as Partial<Navigator>;
+void when(
+  () =>
+    serviceWorker && (serviceWorker.controller || (stage.value.name === 'paired' && stage.value.client.current.value)),
+).then(async () => (await import('./offline')).start());

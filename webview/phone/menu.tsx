@@ -4,13 +4,16 @@ import { Failure, useAction } from '../ui/action';
 import { Field } from '../ui/field';
 import { Icon, type IconName } from '../ui/icon';
 import { useSurface } from '../ui/surface';
-import { Button, Sheet } from './controls';
+import { Button } from './controls';
+import type { Machine } from './machines';
+import { pushOf } from './notifications';
 import { closeSheet, home, replace, route } from './route';
+import { Sheet } from './sheet';
 
-export function Menu({ session }: { session: Session }) {
+export function Menu({ session, machine }: { session: Session; machine: Machine }) {
   switch (route.value.sheet) {
     case 'menu':
-      return <Actions session={session} />;
+      return <Actions session={session} machine={machine} />;
     case 'rename':
       return <Rename session={session} />;
     case 'remove':
@@ -20,7 +23,7 @@ export function Menu({ session }: { session: Session }) {
   }
 }
 
-function Actions({ session }: { session: Session }) {
+function Actions({ session, machine }: { session: Session; machine: Machine }) {
   const { client } = useSurface();
   const { run, busy, error } = useAction();
   const { id, launch, archived } = session;
@@ -33,11 +36,15 @@ function Actions({ session }: { session: Session }) {
   );
   const open = (sheet: 'rename' | 'remove') => async () => replace({ ...route.peek(), sheet });
   const end = (command: 'stop' | 'restart') => () => client.call(command, { session: id, launch }).then(closeSheet);
+  const push = pushOf(machine, client.overview.value);
+  const muted = push.muted.includes(id);
+  const mute = () => client.call('setPush', { mute: { session: id, muted: !muted } }).then(closeSheet);
   const archive = () => client.call('archive', { session: id, archived: !archived }).then(archived ? closeSheet : home);
   return (
     <Sheet title={session.title ?? session.name}>
       <div class="list">
         {item('edit', 'Rename', open('rename'))}
+        {push.state === 'on' && item('bell', muted ? 'Unmute' : 'Mute', mute, 'On this device')}
         {live && item('stop', 'Stop', end('stop'), 'You can resume it')}
         {item('restart', live ? 'Restart' : 'Resume', end('restart'))}
         {item('archive', archived ? 'Unarchive' : 'Archive', archive, live ? 'Also stops it' : undefined)}

@@ -7,11 +7,12 @@ import { Icon } from '../ui/icon';
 import { Empty } from '../ui/states';
 import { useSurface } from '../ui/surface';
 import { shelfOf, shelves } from './agent-state';
-import { Button, Sheet } from './controls';
+import { Button } from './controls';
 import { Folders } from './folders';
 import { Entry, labelOf, OTHER, Picker, SettingRow } from './launch-options';
 import { useRead } from './read';
 import { replace, route } from './route';
+import { Sheet } from './sheet';
 import { SetUp, SwitchOn } from './agent-tasks';
 
 /** No session's id has a dot. */

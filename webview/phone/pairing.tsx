@@ -4,48 +4,63 @@ import { Field } from '../ui/field';
 import { Icon } from '../ui/icon';
 import { pairByCode } from './connect';
 import { Button } from './controls';
-import { enter, land } from './entry';
+import { enter, land, openLink } from './entry';
+import { lazy } from './lazy';
 import { machines } from './machines';
+import { installed, onIos } from './notifications';
+import './pairing.css';
+
+const Scanner = lazy(async () => (await import('./scanner')).Scanner);
 
 interface PairingProps {
   title?: string;
   /** Why the user is here, unless it is their first visit. */
   error?: string;
-  retry?(): void;
 }
 
-export function Pairing({ title = 'Pair with your computer', error, retry }: PairingProps) {
+export function Pairing({ title = 'Pair with your computer', error }: PairingProps) {
   const [code, setCode] = useState('');
   const { run, busy, error: refusal } = useAction();
+  const [scanning, setScanning] = useState(false);
   const [known] = machines.value;
   const ready = !busy && code.trim() !== '';
   const submit = () => ready && run(() => pairByCode(code).then(land));
   return (
     <main class="pairing">
       <div class="welcome">
-        <span class={error ? 'logo troubled' : 'logo'}>
-          <Icon name={error ? 'alert' : 'baton'} />
-        </span>
+        {!scanning && (
+          <span class={error ? 'logo troubled' : 'logo'}>
+            <Icon name={error ? 'alert' : 'baton'} />
+          </span>
+        )}
         <h1>{title}</h1>
         {error ? (
           <p role="alert">{error}</p>
         ) : (
           <p>
-            In VS Code, run <b>Baton: Continue on phone</b> and scan the QR code with your camera.
+            In VS Code, run <b>Baton: Continue on phone</b> and scan its QR code.
           </p>
         )}
-        {retry && (
-          <Button kind="primary" onClick={retry}>
-            Try again
+        {scanning && <Scanner onLink={openLink} />}
+        {navigator.mediaDevices && (
+          <Button kind={scanning || code ? 'secondary' : 'primary'} onClick={() => setScanning(!scanning)}>
+            {scanning ? 'Stop scanning' : 'Scan QR code'}
           </Button>
+        )}
+        {isSecureContext && onIos() && !scanning && (
+          <small>
+            {installed()
+              ? 'Already paired in Safari? Its Baton tab shows a code for this app, under Settings.'
+              : 'For notifications, first tap Share, then Add to Home Screen, and pair in that app.'}
+          </small>
         )}
         {known && <Button onClick={() => enter(known)}>Back to {known.name}</Button>}
       </div>
       <div class="stack">
-        <small>Or type the code shown beside the QR code</small>
+        <small>Or type the code shown beside it, or paste the link</small>
         <Field verbatim label="Pairing code" value={code} onInput={setCode} onSubmit={submit} />
         <Failure error={refusal} />
-        <Button kind="primary" disabled={!ready} onClick={submit}>
+        <Button kind={code ? 'primary' : 'secondary'} disabled={!ready} onClick={submit}>
           {busy ? 'Pairing…' : 'Pair'}
         </Button>
       </div>

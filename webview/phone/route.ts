@@ -4,7 +4,7 @@ import { signal } from '@preact/signals';
 export interface Route {
   session?: string;
   tab?: 'chat' | 'terminal';
-  sheet?: 'new' | 'menu' | 'rename' | 'remove' | 'agent';
+  sheet?: 'new' | 'menu' | 'rename' | 'remove' | 'agent' | 'settings';
   view?: 'history' | 'agents';
   /** In the history: one project's folder, and the conversation that is open. */
   project?: string;

@@ -1,7 +1,7 @@
 import type { Session } from '../../src/protocol/overview';
 import { Icon } from '../ui/icon';
 import { age } from './clock';
-import { push } from './route';
+import { push, replace, route } from './route';
 
 /** The host's paths may be Windows ones. */
 export const folderName = (path: string): string => path.split(/[\\/]/).findLast(Boolean) ?? path;
@@ -16,9 +16,15 @@ export function Dot({ session: { status, unread } }: { session: Session }) {
 /** `waitingSince` makes it the short form that heads a request's card. */
 export function SessionRow({ session, waitingSince }: { session: Session; waitingSince?: number }) {
   const { id, name, title, status, since, activity, reason, queued } = session;
+  const open = route.value.session;
   const latest = (status === 'failed' && reason) || activity || reason;
   return (
-    <button type="button" class="row" onClick={() => push({ session: id })}>
+    <button
+      type="button"
+      class="row"
+      aria-current={id === open}
+      onClick={() => (open ? replace : push)({ session: id })}
+    >
       <Dot session={session} />
       <span class="row-text">
         <span class="row-head">

@@ -1,12 +1,13 @@
 import { useEffect, useRef } from 'preact/hooks';
 import type { Overview, Session, Status } from '../../src/protocol/overview';
+import { needsYou } from '../../src/protocol/push';
 import { Chat, hasChat } from '../ui/chat';
 import { Icon } from '../ui/icon';
 import { ModeBadge } from '../ui/states';
 import { useSurface } from '../ui/surface';
 import { Button } from './controls';
-import { needsYou } from './home';
 import { lazy } from './lazy';
+import type { Machine } from './machines';
 import { home, push, replace, route } from './route';
 import { Dot, placeOf } from './row';
 
@@ -41,7 +42,7 @@ function useLaunchDialog(session: Session | undefined): void {
   }, [asks, session?.status]);
 }
 
-export function SessionScreen({ id }: { id: string }) {
+export function SessionScreen({ id, machine }: { id: string; machine: Machine }) {
   const { client } = useSurface();
   const overview = client.overview.value;
   const session = overview?.sessions.find((each) => each.id === id);
@@ -60,7 +61,7 @@ export function SessionScreen({ id }: { id: string }) {
           <>
             <div class="bar-title">
               <div class="bar-name">
-                <h1 class="line">{session.name}</h1>
+                <h1 class="line">{session.name}</h1> <small class="line">on {overview?.machine}</small>
                 <ModeBadge session={session} />
               </div>
               <small class="line">
@@ -96,7 +97,7 @@ export function SessionScreen({ id }: { id: string }) {
         </div>
         {session && shown === 'terminal' && <Terminal session={session} />}
       </main>
-      {session && route.value.sheet && <Menu session={session} />}
+      {session && route.value.sheet && <Menu session={session} machine={machine} />}
     </>
   );
 }

@@ -1,3 +1,11 @@
+import { signal } from '@preact/signals';
+
+const roomForTwo = matchMedia('(min-width: 740px) and (min-device-height: 500px)');
+
+/** Whether the list and a session fit side by side. A phone that is held sideways is too low for that. */
+export const wide = signal(roomForTwo.matches);
+roomForTwo.onchange = () => (wide.value = roomForTwo.matches);
+
 /** Keeps `--height` and `--top` on the part of the page that the keyboard leaves free, which no CSS unit names. */
 export function followViewport(): void {
   const viewport = window.visualViewport;

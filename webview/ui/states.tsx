@@ -3,6 +3,7 @@ import type { Session } from '../../src/protocol/overview';
 import { Failure, useAction } from './action';
 import { Icon, type IconName } from './icon';
 import { useSurface, type ButtonProps } from './surface';
+import { clockTime } from './time';
 
 interface EmptyProps {
   icon: IconName;
@@ -37,12 +38,11 @@ export function ConnectionBanner() {
     );
   }
   if (link.state !== 'offline') return null;
-  const since = new Date(link.since).toLocaleTimeString([], { timeStyle: 'short' });
   return (
     <div class="banner offline" role="status">
       <Icon name="spinner" />
       <span>
-        <b>Offline since {since}.</b> {link.message}
+        <b>Offline since {clockTime(link.since)}.</b> {link.message}
       </span>
       <Button kind="quiet" onClick={startHost ?? (() => client.wake())}>
         {startHost ? 'Start host' : 'Retry'}

@@ -1,0 +1,118 @@
+// What a secure origin adds, once the first screen is up: the service worker, and the state that it starts on.
+import { effect } from '@preact/signals';
+import type { Client } from '../../src/client/client';
+import { OVERVIEW } from '../../src/protocol/messages';
+import type { Overview } from '../../src/protocol/overview';
+import { hasNews, needsYou } from '../../src/protocol/push';
+import { visible } from './clock';
+import { stage } from './entry';
+import { findMachine, HEARD_AT, machines, STATE, storageOf, type Machine } from './machines';
+import { pushOf, resubscribe } from './notifications';
+import { push, route } from './route';
+import { closeNotifications, setBadge } from './worker/shared';
+
+const SAVE_EVERY = 2000;
+const CHATS = 'chats';
+const CHATS_KEPT = 5;
+/** UTF-16 units for one chat. Drafts and unsent prompts share the storage, and must always fit. */
+const CHAT_SIZE = 100_000;
+const OVERVIEW_SIZE = 500_000;
+
+const { serviceWorker } = navigator;
+
+export function start(): void {
+  serviceWorker.onmessage = ({ data: { session } }: MessageEvent<{ session?: string }>) => {
+    const now = route.peek();
+    if (session && (now.session !== session || now.tab === 'terminal' || now.sheet)) push({ session });
+  };
+  effect(() => {
+    const now = stage.value;
+    if (!machines.value.length) return void wipe();
+    if (now.name !== 'paired') return undefined;
+    // Without it the app still works, and the notification settings say what is missing.
+    serviceWorker.register('/worker.js').catch(() => {});
+    const stops = [keepState, keepNotifications].map((keep) => keep(now.machine, now.client));
+    return () => stops.forEach((stop) => stop());
+  });
+}
+
+async function wipe(): Promise<void> {
+  const registration = await serviceWorker.getRegistration();
+  if (registration) await closeNotifications(registration, () => true);
+  await setBadge(0);
+  // This ends its push subscription too.
+  await registration?.unregister();
+  await Promise.all((await caches.keys()).map((name) => caches.delete(name)));
+}
+
+function keepState(machine: Machine, client: Client): () => void {
+  const storage = storageOf(machine);
+  let saved: unknown[] = [];
+  const save = () => {
+    const overview = client.overview.peek();
+    if (!overview || !client.current.peek() || !findMachine(machine.hostKey)) return;
+    const { session = '' } = route.peek();
+    const timeline = client.timelineOf(session);
+    const answered = client.outbox.letters.peek().flatMap(({ args }) => ('request' in args ? args.request : []));
+    try {
+      storage.set(HEARD_AT, Date.now());
+      if (saved[0] === overview && saved[1] === timeline) return;
+      saved = [overview, timeline];
+      const state = withoutRequests(overview, answered);
+      if (JSON.stringify(state).length < OVERVIEW_SIZE) storage.set(STATE + OVERVIEW, state);
+      else storage.remove(STATE + OVERVIEW);
+
+      const before = storage.get<string[]>(CHATS) ?? [];
+      const listed = (id: string) => overview.sessions.some((each) => each.id === id);
+      const chats = [...new Set([...(timeline ? [session] : []), ...before])].filter(listed).slice(0, CHATS_KEPT);
+      for (const id of before) if (!chats.includes(id)) storage.remove(STATE + id);
+      storage.set(CHATS, chats);
+      if (!timeline || !listed(session)) return;
+      let room = CHAT_SIZE;
+      const items = timeline.items.slice(
+        timeline.items.findLastIndex((item) => (room -= JSON.stringify(item).length) < 0) + 1,
+      );
+      storage.set(STATE + session, { ...timeline, items, older: false, queue: [] });
+    } catch {
+      // Full storage costs only the offline start.
+    }
+  };
+  const timer = setInterval(() => visible.peek() && save(), SAVE_EVERY);
+  const stops = [visible.subscribe(save), client.current.subscribe(save)];
+  return () => {
+    clearInterval(timer);
+    stops.forEach((stop) => stop());
+  };
+}
+
+/** A stored request may be long over, so none can be answered. One whose answer is on its way stays, to say so. */
+function withoutRequests(overview: Overview, answered: string[]): Overview {
+  const sessions = overview.sessions.map((session) => ({
+    ...session,
+    requests: session.requests.filter(({ id }) => answered.includes(id)),
+  }));
+  return { ...overview, sessions, problems: [] };
+}
+
+function keepNotifications(machine: Machine, client: Client): () => void {
+  let handedOver = false;
+  return effect(() => {
+    const overview = client.overview.value;
+    if (!overview || !client.current.value || !visible.value) return;
+    const { state, muted } = pushOf(machine, overview);
+    // The browser may have changed or dropped the subscription since the last start.
+    if (state === 'on' && !handedOver) resubscribe(machine, client).catch(() => (handedOver = false));
+    handedOver = true;
+
+    const heard = overview.sessions.filter(({ id }) => !muted.includes(id));
+    const shown = route.value.session;
+    void setBadge(heard.filter(needsYou).length);
+    void serviceWorker.ready.then((registration) =>
+      closeNotifications(registration, ({ machine: from, session, request }) => {
+        if (from !== machine.hostKey || !session) return false;
+        const now = heard.find(({ id }) => id === session);
+        return !now || !hasNews(now) || session === shown || (!!request && now.requests[0]?.id !== request);
+      }),
+    );
+  });
+}

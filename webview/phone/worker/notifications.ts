@@ -1,0 +1,75 @@
+import { Client } from '../../../src/client/client';
+import { REMOTE_WINDOW } from '../../../src/protocol/channel';
+import { messageOf } from '../../../src/protocol/errors';
+import { randomId } from '../../../src/protocol/ids';
+import { pathOf, type Notice } from '../../../src/protocol/push';
+import { dialSealed, type Keys } from '../../../src/seal/device';
+import { openSocket } from '../../../src/seal/websocket';
+import { closeNotifications, readSecret, setBadge } from './shared';
+
+declare const self: ServiceWorkerGlobalScope;
+
+const ACTIONS = [
+  { action: 'deny', title: 'Deny' },
+  { action: 'allow', title: 'Allow' },
+];
+
+function display(notice: Notice): Promise<void> {
+  const { title, body, session = 'test', request, settled = false } = notice;
+  const options = {
+    body,
+    tag: session,
+    data: notice,
+    icon: '/icon-192.png',
+    badge: '/badge.png',
+    silent: settled,
+    renotify: !settled,
+    actions: request ? ACTIONS : [],
+    // Where a browser knows this, it sends no click. iOS has no other way to open the session.
+    ...(!('maxActions' in Notification) && { navigate: location.origin + pathOf(notice) }),
+  };
+  return self.registration.showNotification(title, options);
+}
+
+export async function show(notice: Notice): Promise<void> {
+  const { machine, session, current, settled } = notice;
+  const own = (other: Notice) => other.machine === machine && other.session === session;
+  const stale = (other: Notice) => other.machine === machine && !current.includes(other.session ?? '');
+  const shown = (await self.registration.getNotifications()).map(({ data }) => data as Notice);
+  // A browser shows a notice of its own after a push that leaves none, so the last one is reworded and not closed.
+  const reword = shown.every((other) => own(other) || stale(other)) && shown.find(own);
+  // iOS replaces nothing by its tag.
+  await closeNotifications(self.registration, (other) => (own(other) ? !(settled && reword) : stale(other)));
+  if (!settled || (reword && !reword.settled)) await display(notice);
+  await setBadge(notice.badge);
+}
+
+export async function onTap(notification: Notification, action: string): Promise<void> {
+  const notice = notification.data as Notice;
+  notification.close();
+  if (action) return display({ ...notice, request: undefined, ...(await answer(notice, action)) });
+  const [page] = await self.clients.matchAll({ type: 'window', includeUncontrolled: true });
+  if (!page) return void (await self.clients.openWindow(pathOf(notice)));
+  page.postMessage({ session: notice.session });
+  await page.focus();
+}
+
+/** Answers over a sealed connection of its own, and gives the words for what came of it. */
+async function answer({ machine, session, request }: Notice, option: string): Promise<Partial<Notice>> {
+  let client: Client | undefined;
+  try {
+    const keys = await readSecret<Keys>(machine);
+    if (!keys || !session || !request) throw new Error('Open Baton to answer.');
+    client = new Client({
+      dial: () => dialSealed(openSocket(WebSocket, location.origin), keys),
+      window: REMOTE_WINDOW,
+    });
+    const outcome = await client.call('answer', { id: randomId(), session, request, option });
+    if (outcome === 'delivered') return { title: option === 'allow' ? 'Allowed' : 'Denied', settled: true };
+    return { title: 'Too late', body: 'This was already answered or withdrawn.', settled: true };
+  } catch (error) {
+    return { title: 'Your answer may not have arrived', body: messageOf(error) };
+  } finally {
+    client?.close();
+  }
+}

@@ -1,0 +1,23 @@
+// What the page and the service worker both use.
+import type { Notice } from '../../../src/protocol/push';
+
+/** A worker cannot read `localStorage`, so its keys are kept here. No request is ever answered from it. */
+const SECRETS = 'secrets';
+
+export async function readSecret<T>(name: string): Promise<T | undefined> {
+  return (await caches.match(`/secret/${name}`, { cacheName: SECRETS }))?.json();
+}
+
+export async function writeSecret(name: string, value: unknown): Promise<void> {
+  await (await caches.open(SECRETS)).put(`/secret/${name}`, new Response(JSON.stringify(value)));
+}
+
+export async function closeNotifications(
+  registration: ServiceWorkerRegistration,
+  stale: (notice: Notice) => boolean,
+): Promise<void> {
+  // A Safari tab on iOS has no notifications.
+  for (const each of (await registration.getNotifications?.()) ?? []) if (stale(each.data)) each.close();
+}
+
+export const setBadge = async (count: number): Promise<void> => navigator.setAppBadge?.(count).catch(() => {});
