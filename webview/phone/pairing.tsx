@@ -57,7 +57,7 @@ export function Pairing({ title = 'Pair with your computer', error }: PairingPro
         {known && <Button onClick={() => enter(known)}>Back to {known.name}</Button>}
       </div>
       <div class="stack">
-        <small>Or type the code shown beside it, or paste the link</small>
+        <small>Or type the short code, or paste the link</small>
         <Field verbatim label="Pairing code" value={code} onInput={setCode} onSubmit={submit} />
         <Failure error={refusal} />
         <Button kind={code ? 'primary' : 'secondary'} disabled={!ready} onClick={submit}>
