@@ -56,7 +56,7 @@ export function Checklist({ machine }: { machine: Machine }) {
     lapsed: ['Renew', 'The push service has ended this subscription.'],
   }[state];
   return (
-    <ol class="list steps">
+    <ol class="list checklist">
       {isSecureContext && <Install />}
       <Step
         title="Notifications"
