@@ -31,7 +31,8 @@ async function write(name, contents, quality = zlib.constants.BROTLI_MAX_QUALITY
   await fs.writeFile(file, contents);
   if (name.endsWith('.png')) return;
   await fs.writeFile(`${file}.br`, await promisify(zlib.brotliCompress)(contents, { params }));
-  await fs.writeFile(`${file}.gz`, await promisify(zlib.gzip)(contents, { level: 9 }));
+  // Less memory means shorter blocks, each with codes of its own, which suits a bundle of unlike parts.
+  await fs.writeFile(`${file}.gz`, await promisify(zlib.gzip)(contents, { level: 9, memLevel: 6 }));
 }
 
 /**
@@ -74,7 +75,9 @@ const leanNacl = {
       const [, body] = /^\(function\(nacl\) \{(.*)^\}\)\(typeof module/ms.exec(await fs.readFile(file, 'utf8'));
       const unused = /^nacl\.(lowlevel|sign|box|verify)[\w.]* = .*?^\};$/gms;
       const oneLiners = /^nacl\.(sign|box)[\w.]* = [\w.]+;$/gm;
-      return { contents: `const nacl = {};${body.replace(oneLiners, '').replace(unused, '')}export default nacl;` };
+      const tables = /= (gf\(\[|new Float64Array\(\[)/g;
+      const lean = body.replace(oneLiners, '').replace(unused, '').replace(tables, '= /* @__PURE__ */ $1');
+      return { contents: `const nacl = {};${lean}export default nacl;` };
     });
   },
 };

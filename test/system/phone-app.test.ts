@@ -68,6 +68,14 @@ async function pairedPhone(session?, options = {}) {
   await phone.page.goto(await newLink(session));
   await expect.poll(() => phone.page.evaluate(() => !!navigator.serviceWorker.controller), SLOW).toBe(true);
   const [worker] = phone.page.context().serviceWorkers();
+  // Chromium forgets a notification that it is asked about while putting it up, so the two take turns.
+  await worker.evaluate(() => {
+    let last = Promise.resolve();
+    for (const name of ['showNotification', 'getNotifications']) {
+      const real = registration[name].bind(registration);
+      registration[name] = (...args) => (last = last.then(() => real(...args)));
+    }
+  });
   const shown = () =>
     worker.evaluate(async () =>
       (await registration.getNotifications()).map(({ title, body, actions }) => ({
@@ -276,7 +284,7 @@ test('the app updates itself with its host, and keeps a draft', async () => {
     text
       .replaceAll(id, 'abcdefabcdef')
       .replaceAll(time, time + 1)
-      .replaceAll(path.basename(old), 'next.js');
+      .replace(/(-[A-Z\d]{8})\.js/g, '$1-next.js');
   fs.cpSync(path.join(ROOT, 'dist'), next, { recursive: true, filter: (file) => !/\.(br|gz)$/.test(file) });
   const files = fs.readdirSync(next, { recursive: true }).filter((name) => /\.(js|html)$/.test(name));
   for (const file of files.map((name) => path.join(next, name))) {
@@ -285,7 +293,7 @@ test('the app updates itself with its host, and keeps a draft', async () => {
   await box.baton('stop');
   execFileSync(process.execPath, [path.join(next, 'cli.js'), 'start'], { env: box.env });
 
-  await expect.poll(script, SLOW).toBe('/assets/next.js');
+  await expect.poll(script, SLOW).toBe(restamp(old));
   await page.getByRole('button', { name: 'Resume' }).tap();
   expect(await message.inputValue()).toBe('half a thought');
 });

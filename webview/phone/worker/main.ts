@@ -34,10 +34,14 @@ self.addEventListener('fetch', (event) => {
   event.respondWith(caches.match(pathname, { ...from, ignoreVary: true }).then((kept) => kept ?? fetch(event.request)));
 });
 
+/** Pushes that waited for the phone arrive together, and each must see what the last one left. */
+let showing = Promise.resolve();
+
 self.addEventListener('push', (event: PushEvent & { notification?: Notification }) => {
   // Safari has parsed the payload already.
   const notification = event.notification ?? event.data?.json().notification;
-  event.waitUntil(show(notification.data as Notice));
+  showing = showing.catch(() => {}).then(() => show(notification.data as Notice));
+  event.waitUntil(showing);
 });
 
 self.addEventListener('notificationclick', (event) => event.waitUntil(onTap(event.notification, event.action)));

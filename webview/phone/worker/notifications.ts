@@ -9,6 +9,8 @@ import { closeNotifications, readSecret, setBadge } from './shared';
 
 declare const self: ServiceWorkerGlobalScope;
 
+const SAFARI = !('maxActions' in Notification);
+
 const ACTIONS = [
   { action: 'deny', title: 'Deny' },
   { action: 'allow', title: 'Allow' },
@@ -26,7 +28,7 @@ function display(notice: Notice): Promise<void> {
     renotify: !settled,
     actions: request ? ACTIONS : [],
     // Where a browser knows this, it sends no click. iOS has no other way to open the session.
-    ...(!('maxActions' in Notification) && { navigate: location.origin + pathOf(notice) }),
+    ...(SAFARI && { navigate: location.origin + pathOf(notice) }),
   };
   return self.registration.showNotification(title, options);
 }
@@ -38,8 +40,9 @@ export async function show(notice: Notice): Promise<void> {
   const shown = (await self.registration.getNotifications()).map(({ data }) => data as Notice);
   // A browser shows a notice of its own after a push that leaves none, so the last one is reworded and not closed.
   const reword = shown.every((other) => own(other) || stale(other)) && shown.find(own);
-  // iOS replaces nothing by its tag.
-  await closeNotifications(self.registration, (other) => (own(other) ? !(settled && reword) : stale(other)));
+  // Closing takes effect late, and could hit the new one of the same tag. Only iOS needs it: it replaces nothing.
+  const replaced = settled ? reword : !SAFARI;
+  await closeNotifications(self.registration, (other) => (own(other) ? !replaced : stale(other)));
   if (!settled || (reword && !reword.settled)) await display(notice);
   await setBadge(notice.badge);
 }
