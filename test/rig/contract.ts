@@ -1,6 +1,7 @@
 // What every agent must do, as one set of cases. Each agent has a test file of its own, so that they run side by side.
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
+import path from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { useAgent } from './agent';
 
@@ -126,13 +127,33 @@ export function contract(id, { dialog, inputBox = undefined }) {
   holds('a crash says so, and loses no prompt', async (agent) => {
     await chat(agent, 'before');
     const { pid } = await rig.client.call('status', {});
-    for (const each of processesOf(id, pid)) kill(each);
+    for (const each of processesOf(id, pid, path.join(rig.box.paths.run, 'launches', agent.state.launch))) kill(each);
     await agent.status('failed');
     expect(agent.state.reason).toContain('Resume');
     await agent.send('meanwhile');
     await call('restart', agent);
     await agent.said('You said: meanwhile');
     expect(agent.texts('user')).toEqual(['before', 'meanwhile']);
+  });
+
+  holds('a killed host loses neither its turn nor its request, or else says that it was cut off', async (agent) => {
+    await agent.send('mock:bash echo ran >> log');
+    const request = await agent.request();
+    const { durable, launch } = agent.state;
+    const hostPid = async () => (await rig.client.call('status', {})).pid;
+    const pid = await hostPid();
+    process.kill(pid, 'SIGKILL');
+    if (!durable) await rig.box.baton('start');
+    await expect.poll(hostPid).not.toBe(pid);
+    if (durable) {
+      expect(await agent.answer(request, 'allow')).toBe('delivered');
+      await agent.said('Tool finished');
+      expect([agent.state.launch, fs.readFileSync(agent.file('log'), 'utf8')]).toEqual([launch, 'ran\n']);
+    } else {
+      await agent.until(() => agent.state.cutOff);
+      await call('restart', agent);
+    }
+    await chat(agent, 'after');
   });
 
   holds('a stopped session resumes its conversation, with nothing twice', async (agent) => {
@@ -149,8 +170,12 @@ export function contract(id, { dialog, inputBox = undefined }) {
   });
 }
 
-/** The ids of the agent's processes under the test's own host, and of all that they started. */
-function processesOf(agent, host) {
+/** The ids of the agent's processes under the test's own host or its tmux, and of all that they started. */
+function processesOf(agent, host, launch) {
+  const inTmux = fs
+    .readdirSync(launch)
+    .filter((name) => name.endsWith('.pid'))
+    .map((name) => ({ pid: Number(fs.readFileSync(path.join(launch, name), 'utf8')) }));
   const table = execFileSync('ps', ['-A', '-ww', '-o', 'pid=,ppid=,command='], { encoding: 'utf8' });
   const rows = [...table.matchAll(/^ *(\d+) +(\d+) (.*)/gm)].map(([, pid, parent, command]) => ({
     pid: +pid,
@@ -160,9 +185,7 @@ function processesOf(agent, host) {
   const childrenOf = (pid) => rows.filter(({ parent }) => parent === pid);
   const family = ({ pid }) => [pid, ...childrenOf(pid).flatMap(family)];
   const runsAgent = new RegExp(`(^|/bin/)${agent}( |$)`);
-  return childrenOf(host)
-    .filter(({ command }) => runsAgent.test(command))
-    .flatMap(family);
+  return [...inTmux, ...childrenOf(host).filter(({ command }) => runsAgent.test(command))].flatMap(family);
 }
 
 function kill(pid) {

@@ -49,7 +49,7 @@ export async function startPushService(box) {
         const text = decrypt(body, inbox);
         inbox.pushes.push({ headers, text, ...JSON.parse(text).notification.data });
         // Its browser may have closed.
- await inbox.deliver?.(text).catch(() => {});
+        await inbox.deliver?.(text).catch(() => {});
       }
       response.writeHead(status, extra).end();
     },

@@ -1,8 +1,7 @@
-import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { Answer } from '../../protocol/commands';
-import { randomId } from '../../protocol/ids';
 import type { Request } from '../../protocol/overview';
+import { requestId } from '../request-id';
 import { cardOf, replyOf, type ToolEvent } from './cards';
 import type { Outcome } from './translate';
 
@@ -59,9 +58,8 @@ export class Approvals {
     if (call) call.asked = true;
     if (call?.settled || gone.aborted) return Promise.resolve('');
     return new Promise((reply) => {
-      // The same after an adoption, so that an answer that was on its way still finds it.
       const request: Request = {
-        id: item ? createHash('sha256').update(item).digest('hex').slice(0, 8) : randomId(4),
+        id: requestId(item),
         at: Date.now(),
         state: 'open',
         item,

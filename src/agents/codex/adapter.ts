@@ -13,6 +13,11 @@ export const codex: Adapter = {
     const [{ CodexDriver }, { link }] = await Promise.all([import('./driver'), import('./launch')]);
     return new CodexDriver(launch, await link(launch));
   },
+  async adopt(launch, running) {
+    const [{ CodexDriver }, { relink }] = await Promise.all([import('./driver'), import('./launch')]);
+    const found = await relink(launch, running);
+    return found && new CodexDriver(launch, found);
+  },
   history: ({ path }) => new Rollout(path),
   list: (query, { env }) => listConversations(query, homeFor(env)),
   file: (path, records) => (records.some(isCodexRecord) ? new Rollout(path) : undefined),

@@ -1,15 +1,13 @@
-import { join } from 'node:path';
 import type { Answer } from '../../protocol/commands';
 import { messageOf } from '../../protocol/errors';
 import { randomId } from '../../protocol/ids';
 import type { Program } from '../../runtime/pty';
-import { writeAtomic } from '../../system/files';
 import type { AgentState, Delivery, Driver, Launch, Outgoing } from '../adapter';
 import { Changes } from '../changes';
 import { DialogCard } from '../dialog-card';
 import type { Asked } from './cards';
 import type { Model } from './choices';
-import { lastWords, startUi, type Link } from './launch';
+import { lastWords, noteLink, startUi, type Link } from './launch';
 import { limitsOf, resetOf, type Limits, type RateLimits } from './limits';
 import { PlanCard } from './plan-card';
 import { Requests, type StartedItem } from './requests';
@@ -50,7 +48,7 @@ export class CodexDriver implements Driver {
     private readonly launch: Launch,
     private readonly link: Link,
   ) {
-    const { rpc, server } = link;
+    const { rpc, server, adopted } = link;
     this.requests = new Requests(rpc, launch.cwd, () => this.changed());
     this.threads = new Threads(link, {
       joined: (...found) => this.enter(...found),
@@ -58,8 +56,11 @@ export class CodexDriver implements Driver {
       failed: (error) => this.fail(error),
     });
     rpc.onMessage = (method, params, id) => this.hear(method, params as Event, id);
-    if (!server && launch.conversation) this.threads.join(launch.conversation.id);
-    this.ui = startUi(launch, link);
+    const thread = adopted?.thread ?? (server ? undefined : launch.conversation?.id);
+    if (thread) this.threads.join(thread);
+    if (adopted && server) void this.threads.rediscover();
+    if (!adopted) noteLink(launch.scratch, link);
+    this.ui = adopted?.program ?? startUi(launch, link);
     this.program = { exited: this.run(), stop: () => this.stop() };
     void this.askOffer();
   }
@@ -150,7 +151,7 @@ export class CodexDriver implements Driver {
 
   private async enter(joined: Joined, turn: string | null): Promise<void> {
     const { report, scratch, settings } = this.launch;
-    const { rpc, address, first } = this.link;
+    const { rpc, first, adopted } = this.link;
     this.thread?.close();
     const thread = (this.thread = new Thread(joined, turn, {
       rpc,
@@ -159,11 +160,10 @@ export class CodexDriver implements Driver {
       changed: () => this.changed(),
       limitReached: () => report.halted({ cause: 'limit', resetsAt: resetOf(this.limits) }),
     }));
-    // All that it takes to join the same server and thread again.
-    writeAtomic(join(scratch, 'link.json'), JSON.stringify({ ...address, thread: thread.id }));
+    noteLink(scratch, this.link, thread.id);
     if (this.started) return;
     this.dialog.show();
-    await thread.configure(settings);
+    if (!adopted?.thread) await thread.configure(settings);
     if (first) await this.say(first.text, first.images);
     this.started = true;
     this.changed();

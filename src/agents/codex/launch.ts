@@ -3,9 +3,10 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf, Problem } from '../../protocol/errors';
 import { randomId } from '../../protocol/ids';
 import { oneLine } from '../../protocol/text';
+import type { Program } from '../../runtime/pty';
 import type { Server } from '../../runtime/server';
-import { writeAtomic } from '../../system/files';
-import type { Launch } from '../adapter';
+import { readText, writeAtomic } from '../../system/files';
+import type { Launch, Running } from '../adapter';
 import { dealArguments, type Arguments } from './args';
 import { overridesOf } from './profile';
 import { Rpc, unixAddress, type Address } from './rpc';
@@ -21,6 +22,8 @@ export interface Link extends Pick<Arguments, 'ui' | 'first'> {
   address: Address;
   /** Missing where the server is the user's own, which Baton must leave running. */
   server?: Server;
+  /** The UI that an earlier host left running, and the thread that it was in. */
+  adopted?: { program: Program; thread?: string };
 }
 
 /** A thread has one server. So it is joined in the user's daemon if that has it, and forked if any other does. */
@@ -33,6 +36,20 @@ export async function link(launch: Launch): Promise<Link> {
   const { server, profile, ...rest } = dealArguments(args, cwd, carryOn);
   if (daemon) return { ...rest, ...daemon };
   return { ...rest, ...(await serve(launch, [...(profile ? overridesOf(profile, home) : []), ...server])) };
+}
+
+const noteIn = (scratch: string) => join(scratch, 'link.json');
+
+/** All that a later host needs to join the same server and thread. */
+export function noteLink(scratch: string, { address, first }: Link, thread?: string): void {
+  writeAtomic(noteIn(scratch), JSON.stringify({ address, thread, first: thread ? undefined : first }));
+}
+
+export async function relink({ scratch }: Launch, { program, server }: Running): Promise<Link | undefined> {
+  const note = JSON.parse(readText(noteIn(scratch)) ?? 'null') as
+    (Pick<Link, 'address' | 'first'> & { thread?: string }) | null;
+  const rpc = note && program && (await Rpc.open(note.address).catch(() => undefined));
+  return rpc ? { ...note, rpc, server, ui: [], adopted: { program, thread: note.thread } } : undefined;
 }
 
 export function startUi({ spawn, env }: Launch, { ui, address: { url, token } }: Link) {

@@ -1,7 +1,7 @@
 import type { Answer } from '../../protocol/commands';
-import { randomId } from '../../protocol/ids';
 import type { Request } from '../../protocol/overview';
 import { Changes } from '../changes';
+import { requestId } from '../request-id';
 import { cardOf, type Asked, type Card } from './cards';
 import type { RequestId, Rpc } from './rpc';
 import type { FileChange } from './tools';
@@ -59,7 +59,13 @@ export class Requests {
     const unknown = asked.message ?? 'Codex asks something that only its terminal can show.';
     const shown = card?.shown ?? { kind: 'dialog', title: 'Waiting in the terminal', detail: unknown, options: [] };
     const detail = bySubagent ? `A subagent asks. ${shown.detail ?? ''}`.trim() : shown.detail;
-    const request: Request = { ...shown, detail, id: randomId(4), at: Date.now(), state: card ? 'open' : 'terminal' };
+    const request: Request = {
+      ...shown,
+      detail,
+      id: requestId(`${id} ${asked.itemId}`),
+      at: Date.now(),
+      state: card ? 'open' : 'terminal',
+    };
     this.open.set(id, { thread: asked.threadId, turn: asked.turnId, request, card });
   }
 

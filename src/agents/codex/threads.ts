@@ -64,6 +64,22 @@ export class Threads {
     this.joining = this.joining.then(() => this.enter(threadId)).catch(this.listener.failed);
   }
 
+  /** After an adoption: hears the subagents' requests again, and finds a first thread that was opened meanwhile. */
+  async rediscover(): Promise<void> {
+    const { rpc } = this.link;
+    try {
+      await this.joining;
+      for (const threadId of (await rpc.call<{ data: string[] }>('thread/loaded/list', {})).data) {
+        const { thread } = await rpc.call<{ thread: ThreadInfo }>('thread/read', { threadId });
+        this.known.set(threadId, thread);
+        if (thread.parentThreadId) await rpc.call('thread/resume', { threadId, excludeTurns: true });
+        else if (!this.current && this.isTheUis(thread)) this.join(threadId);
+      }
+    } catch {
+      // A thread may end at any moment, and the server's own end is noticed elsewhere.
+    }
+  }
+
   close(): void {
     this.closed = true;
   }

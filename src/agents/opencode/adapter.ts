@@ -4,12 +4,13 @@ import { runProgram } from '../../runtime/run';
 import type { Adapter } from '../adapter';
 import { askOffer, settingsOf } from './choices';
 import { OpenCodeHistory } from './history';
-import { start } from './launch';
+import { adopt, start } from './launch';
 import { startServer } from './server';
 import { listConversations } from './store';
 
 export const opencode: Adapter = {
   start,
+  adopt,
   history: (conversation, setup) => new OpenCodeHistory(conversation, setup),
   list: listConversations,
   async settings({ executable: file, env }, cwd) {

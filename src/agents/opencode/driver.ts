@@ -69,7 +69,7 @@ export class OpenCodeDriver implements Driver {
   }
 
   /** Resolves once the conversation is shown and the terminal UI is starting. A server of the user's is not given. */
-  async connect(attach: () => Program, server?: Program): Promise<void> {
+  async connect(attach: () => Program, server?: Program, painted = false): Promise<void> {
     const error = "OpenCode's server ended unexpectedly. Resume to carry on.";
     if (server) this.programs.push(server);
     void server?.exited.then(({ code }) => this.finish({ code, error }));
@@ -80,7 +80,7 @@ export class OpenCodeDriver implements Driver {
     const { screen } = this.launch;
     const unwatch = screen.onChange(() => this.changes.notify());
     void this.changes
-      .until(() => this.api.closed || INPUT_BOX.test(screen.text()), PAINT_TIME)
+      .until(() => painted || this.api.closed || INPUT_BOX.test(screen.text()), PAINT_TIME)
       .then(() => (unwatch(), (this.started = true), this.changed()));
   }
 

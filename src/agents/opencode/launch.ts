@@ -1,9 +1,11 @@
+import { join as joinPath } from 'node:path';
 import { Problem } from '../../protocol/errors';
 import { randomId } from '../../protocol/ids';
 import { oneLine } from '../../protocol/text';
 import type { Env } from '../../system/environment';
-import type { Driver, Launch } from '../adapter';
-import { hasStatus, type Api } from './api';
+import { readText } from '../../system/files';
+import type { Driver, Launch, Running } from '../adapter';
+import { Api, hasStatus, type Address } from './api';
 import { splitArguments } from './args';
 import type { Chosen } from './choices';
 import { OpenCodeDriver } from './driver';
@@ -39,6 +41,20 @@ export async function start(launch: Launch): Promise<Driver> {
     api.close();
     throw error;
   }
+}
+
+/** The follower has noted the server and the conversation. */
+export async function adopt(launch: Launch, { program, server }: Running): Promise<Driver | undefined> {
+  const note = readText(joinPath(launch.scratch, 'server.json'));
+  if (!note || !program) return undefined;
+  const { session, ...address } = JSON.parse(note) as Address & { session: string };
+  const api = new Api(address, launch.cwd);
+  const driver = new OpenCodeDriver(api, launch, session, {
+    auto: splitArguments(launch.args).own['auto'],
+    ...launch.settings,
+  });
+  await driver.connect(() => program, server, true).catch((error: unknown) => (api.close(), Promise.reject(error)));
+  return driver;
 }
 
 /** Has the terminal UI start with the session's choices too, in a config that is never saved. */
