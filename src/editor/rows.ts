@@ -49,6 +49,19 @@ function itemOf(row: Row): vscode.TreeItem {
   };
 }
 
+const flatten = (rows: Row[]): Row[] => rows.flatMap((row) => [row, ...flatten(row.children ?? [])]);
+const outline = (rows: Row[]) => JSON.stringify(rows, ['id', 'children']);
+const look = (row: Row) => JSON.stringify({ ...row, children: undefined });
+
+/** Changes `rows` in place to match `next`, which has the same outline, and gives those that changed. */
+function update(rows: Row[], next: Row[]): Row[] {
+  const fresh = flatten(next);
+  return flatten(rows).filter((row, at) => {
+    const now = fresh[at];
+    return now && look(now) !== look(row) && Object.assign(row, now, { children: row.children });
+  });
+}
+
 /** A view in the sidebar, whose rows follow the signals that `read` uses. */
 export class RowsView implements vscode.Disposable {
   readonly view: vscode.TreeView<Row>;
@@ -59,7 +72,7 @@ export class RowsView implements vscode.Disposable {
 
   constructor(id: string, read: () => Row[]) {
     let rows: Row[] = [];
-    const changed = new vscode.EventEmitter<void>();
+    const changed = new vscode.EventEmitter<Row[] | undefined>();
     this.view = vscode.window.createTreeView<Row>(id, {
       treeDataProvider: {
         onDidChangeTreeData: changed.event,
@@ -79,8 +92,14 @@ export class RowsView implements vscode.Disposable {
         visible.value = event.visible;
       }),
       observe(read, (next) => {
+        // While all of a tree is redrawn, VS Code loses the row that a click was meant for.
+        if (outline(next) === outline(rows)) {
+          const updated = update(rows, next);
+          if (updated.length) changed.fire(updated);
+          return;
+        }
         rows = next;
-        changed.fire();
+        changed.fire(undefined);
       }),
     );
   }
