@@ -176,7 +176,9 @@ export class Workbench {
 
   /** Runs a palette command by its full label. Retries until it is listed. */
   async command(label: string) {
-    const row = this.choice(label);
+    // A longer command that starts the same has the typed part in an element of its own, too.
+    const has = this.page.locator('.label-name', { hasText: new RegExp(`${label.replace(/\W/g, '\\$&')}$`) });
+    const row = this.page.locator('.quick-input-list .monaco-list-row', { has }).first();
     const input = this.page.locator('.quick-input-box input');
     await until(async () => {
       if (!(await input.isVisible())) await this.page.keyboard.press('F1');
