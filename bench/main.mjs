@@ -4,6 +4,7 @@ import { makeSandbox } from '../test/rig/sandbox';
 import { history } from './history.mjs';
 import { activation, cli, echo, flood, idle, load, medians } from './measures.mjs';
 import { baton, ttyd } from './products.mjs';
+import { soak } from './soak.mjs';
 import { capBuffers, KBIT, RTT } from './slow-link.mjs';
 
 const RUNS = Number(process.env.BENCH_RUNS ?? 3);
@@ -29,10 +30,20 @@ const MEASURES = {
     list: ['List 2,000 conversations', 'ms', 300],
     search: ['Search their 750 MB', 'ms'],
   },
+  soak: {
+    run: soak,
+    alone: true,
+    long: true,
+    p50: ['Echo under load, p50', 'ms'],
+    p99: ['Echo under load, p99', 'ms', 20],
+    half: ['Memory under load, half way', 'MB'],
+    whole: ['Memory under load, at the end', 'MB'],
+  },
   activation: { run: activation, alone: true, noServer: true, ms: ['Activation in VS Code', 'ms', 30] },
 };
 
-const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(MEASURES);
+const chosen =
+  process.argv.length > 2 ? process.argv.slice(2) : Object.keys(MEASURES).filter((name) => !MEASURES[name].long);
 if (!chosen.every((name) => Object.hasOwn(MEASURES, name)) || !(RUNS >= 1)) {
   console.error(`The measures are ${Object.keys(MEASURES).join(', ')}. BENCH_RUNS is a number from 1.`);
   process.exit(2);
@@ -43,9 +54,9 @@ const box = await makeSandbox({ agents: false });
 const peerPath = which.sync('ttyd', { nothrow: true });
 
 /** The medians of `RUNS` runs, each with a server of its own. */
-async function measure({ run, noServer }, product) {
+async function measure({ run, noServer, long }, product) {
   const runs = [];
-  while (runs.length < RUNS) {
+  while (runs.length < (long ? 1 : RUNS)) {
     const cleanups = [];
     try {
       const start = performance.now();
