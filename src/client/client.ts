@@ -91,9 +91,9 @@ export class Client {
     };
   }
 
-  /** What a timeline that is being followed holds now. */
+  /** The newest part of a timeline that is being followed. */
   timelineOf(session: string): Timeline | undefined {
-    return this.conversations.get(session)?.conversation.state.peek();
+    return this.conversations.get(session)?.conversation.newest;
   }
 
   terminal(session: string, view: TerminalView, size?: Size): TerminalStream {

@@ -1,6 +1,7 @@
 import { computed, signal } from '@preact/signals-core';
 import { reduceTimeline, type Item, type Page, type Timeline, type TimelineAction } from '../protocol/timeline';
 import { Replica, type Update } from './replica';
+import { when } from './when';
 
 /** A session's timeline, with the older pages that the user has scrolled back to. */
 export class Conversation {
@@ -24,6 +25,11 @@ export class Conversation {
     this.replica.state.value = recalled;
   }
 
+  /** Without the older pages, as a snapshot would bring it. */
+  get newest(): Timeline | undefined {
+    return this.replica.state.peek();
+  }
+
   get position() {
     return this.replica.position;
   }
@@ -38,6 +44,8 @@ export class Conversation {
   }
 
   private async load(): Promise<void> {
+    // Pages go before the host's items, and not before those recalled from an earlier run.
+    if (this.state.peek() && !this.position) await when(() => this.replica.state.value && this.position);
     const { generation } = this;
     const state = this.state.peek();
     const before = state?.items[0]?.cursor;

@@ -1,7 +1,7 @@
 import '../ui/ui.css';
 import './phone.css';
+import { effect } from '@preact/signals';
 import { render } from 'preact';
-import { when } from '../../src/client/when';
 import { App } from './app';
 import { takeLink } from './connect';
 import { enter, openLink, stage } from './entry';
@@ -28,7 +28,13 @@ followHost();
 
 // The first screen has the network to itself, unless it came from the service worker.
 const { serviceWorker } = navigator as Partial<Navigator>;
-void when(
-  () =>
-    serviceWorker && (serviceWorker.controller || (stage.value.name === 'paired' && stage.value.client.current.value)),
-).then(async () => (await import('./offline')).start());
+let started = false;
+effect(() => {
+  const connected = stage.value.name === 'paired' && stage.value.client.current.value;
+  if (started || !serviceWorker || !(connected || serviceWorker.controller)) return;
+  started = true;
+  import('./offline').then(
+    ({ start }) => start(),
+    () => (started = false),
+  );
+});

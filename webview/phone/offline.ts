@@ -72,7 +72,12 @@ function keepState(machine: Machine, client: Client): () => void {
       const items = timeline.items.slice(
         timeline.items.findLastIndex((item) => (room -= JSON.stringify(item).length) < 0) + 1,
       );
-      storage.set(STATE + session, { ...timeline, items, older: false, queue: [] });
+      storage.set(STATE + session, {
+        ...timeline,
+        items,
+        older: timeline.older || items.length < timeline.items.length,
+        queue: [],
+      });
     } catch {
       // Full storage costs only the offline start.
     }
