@@ -2,6 +2,7 @@ import type { PermissionOption, RequestPermissionRequest } from '@agentclientpro
 import type { Answer } from '../../protocol/commands';
 import type { Option, Request } from '../../protocol/overview';
 import { oneLine } from '../../protocol/text';
+import { ALLOW, DENY } from '../calls';
 import { inputOf, textsOf, type Call } from './tools';
 
 /** A request of the agent's: what the user is shown, and what the agent gets back. */
@@ -12,8 +13,6 @@ export interface Ask {
 }
 
 export const CANCELLED = { outcome: 'cancelled' };
-export const ALLOW: Option = { id: 'allow', kind: 'allow', label: 'Allow' };
-export const DENY: Option = { id: 'deny', kind: 'deny', label: 'Deny' };
 
 const TITLES: Record<string, string> = {
   execute: 'Run a command',

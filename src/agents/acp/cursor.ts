@@ -1,7 +1,8 @@
 // The requests that Cursor adds to ACP.
 import * as v from 'valibot';
 import type { Details } from '../../protocol/timeline';
-import { ALLOW, DENY, type Ask } from './cards';
+import { ALLOW, DENY } from '../calls';
+import type { Ask } from './cards';
 import { todoOf } from './details';
 
 const Questions = v.object({

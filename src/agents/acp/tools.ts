@@ -2,7 +2,7 @@ import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
 import type { Diff } from '../../protocol/overview';
 import { oneLine } from '../../protocol/text';
 import type { Item, Tool } from '../../protocol/timeline';
-import { shortPath } from '../claude/tools';
+import { shortPath } from '../calls';
 import { patchOf } from '../diff';
 
 /** All that is known of a call, from its partial updates. */

@@ -1,6 +1,7 @@
 import type { Answer } from '../../protocol/commands';
 import type { Option, Request } from '../../protocol/overview';
-import { diffOf, inputOf, textOf, type ToolInput } from './tools';
+import { ALLOW, DENY, textOf, type ToolInput } from '../calls';
+import { diffOf, inputOf } from './tools';
 
 interface Suggestion {
   type: string;
@@ -28,9 +29,6 @@ export interface ToolEvent {
 }
 
 export type Card = Omit<Request, 'id' | 'at' | 'state'>;
-
-const ALLOW: Option = { id: 'allow', kind: 'allow', label: 'Allow' };
-const DENY: Option = { id: 'deny', kind: 'deny', label: 'Deny' };
 
 const PLACES: Record<string, string> = {
   session: 'for this session',

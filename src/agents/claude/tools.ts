@@ -1,26 +1,6 @@
-import { isAbsolute, relative } from 'node:path';
 import type { Diff } from '../../protocol/overview';
-import { oneLine } from '../../protocol/text';
+import { shortPath, textOf, type ToolInput } from '../calls';
 import { patchOf } from '../diff';
-
-export type ToolInput = Record<string, unknown>;
-
-/** The input fields that say most about a call, best first. */
-const SUBJECTS = ['command', 'file_path', 'notebook_path', 'pattern', 'url', 'query', 'skill', 'description', 'path'];
-
-export const textOf = (value: unknown): string => (typeof value === 'string' ? value : '');
-
-export function shortPath(path: string, cwd: string): string {
-  const within = cwd && isAbsolute(path) ? relative(cwd, path) : '';
-  return within && !within.startsWith('..') && !isAbsolute(within) ? within : path;
-}
-
-/** One line about a call, such as `Edit src/main.ts`. */
-export function summaryOf(name: string, input: ToolInput, cwd: string): string {
-  const key = SUBJECTS.find((field) => textOf(input[field]));
-  const subject = key ? textOf(input[key]) : textOf((input['questions'] as ToolInput[] | undefined)?.[0]?.['question']);
-  return oneLine(`${name} ${key?.endsWith('path') ? shortPath(subject, cwd) : subject}`, 200);
-}
 
 /** The change that a file tool would make. */
 export function diffOf(name: string, input: ToolInput, cwd: string): Diff | undefined {

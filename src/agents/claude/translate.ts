@@ -1,8 +1,9 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { Item, Tool } from '../../protocol/timeline';
+import { summaryOf, textOf, type ToolInput } from '../calls';
 import { stopped, type Translator } from '../transcript';
 import type { Todo } from './gauges';
-import { diffOf, inputOf, summaryOf, textOf, type ToolInput } from './tools';
+import { diffOf, inputOf } from './tools';
 
 type Content = string | Block[];
 type Block =

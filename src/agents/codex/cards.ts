@@ -1,5 +1,6 @@
 import type { Answer } from '../../protocol/commands';
 import type { Option, Request } from '../../protocol/overview';
+import { ALLOW, DENY } from '../calls';
 import { diffOf, type FileChange } from './tools';
 
 type Decision = string | { acceptWithExecpolicyAmendment?: { execpolicy_amendment: string[] } };
@@ -36,9 +37,6 @@ export interface Card {
   shown: Omit<Request, 'id' | 'at' | 'state'>;
   reply(answer: Answer): object;
 }
-
-export const ALLOW: Option = { id: 'allow', kind: 'allow', label: 'Allow' };
-export const DENY: Option = { id: 'deny', kind: 'deny', label: 'Deny' };
 
 const forSession = (rule: string): Option => ({
   id: 'always',

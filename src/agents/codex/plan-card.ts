@@ -1,6 +1,6 @@
 import { randomId } from '../../protocol/ids';
 import type { Request } from '../../protocol/overview';
-import { ALLOW, DENY } from './cards';
+import { ALLOW, DENY } from '../calls';
 
 /** Codex's own UI asks this by itself, once a turn has ended with a plan. The server waits for nothing. */
 const DIALOG = /^\W*(\d)\. No, stay in Plan mode.*\s+.*\besc\b.*\s*(?![^])/m;

@@ -1,12 +1,9 @@
 import type { Answer } from '../../protocol/commands';
 import type { Option, Request } from '../../protocol/overview';
 import { oneLine } from '../../protocol/text';
-import { textOf } from '../claude/tools';
+import { ALLOW, DENY, textOf } from '../calls';
 import type { Asked, Part } from './records';
 import { diffFrom, inputText } from './tools';
-
-const ALLOW: Option = { id: 'allow', kind: 'allow', label: 'Allow' };
-const DENY: Option = { id: 'deny', kind: 'deny', label: 'Deny' };
 
 const TITLES: Record<string, string> = {
   bash: 'Run a command',

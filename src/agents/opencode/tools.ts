@@ -1,6 +1,6 @@
 import type { Diff } from '../../protocol/overview';
 import type { Item, Tool } from '../../protocol/timeline';
-import { shortPath, summaryOf, textOf } from '../claude/tools';
+import { shortPath, summaryOf, textOf } from '../calls';
 import { patchOf } from '../diff';
 import type { Part, ToolState } from './records';
 
