@@ -80,7 +80,11 @@ export function Composer({ session, timeline, draft, onSent }: ComposerProps) {
       {extras ? <extras.Helpers {...composing} /> : <div class="chips" />}
       <Failure error={error} />
       <div class="composer-row">
-        <Button label="Add" disabled={!extras} onClick={() => (panel.value = panel.value ? undefined : 'add')}>
+        <Button
+          label="Add"
+          disabled={!extras}
+          onClick={() => (panel.value = panel.value === 'add' ? undefined : 'add')}
+        >
           <Icon name="plus" />
         </Button>
         <Field
