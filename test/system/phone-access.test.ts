@@ -90,6 +90,20 @@ test('a session, its cards, its terminal and its menu have no serious violation'
     /^Title$/,
   );
   await prompt('mock:todo', 'Tool finished');
+  const panel = async (name) => {
+    await button(name).tap();
+    await page.locator('.popover').waitFor();
+    await check(page, String(name));
+  };
+  await panel(/^To-do list/);
+  await panel('Settings and usage');
+  await phone.message.fill('/co');
+  await panel('Add');
+  await visit('Send later', 'In an hour');
+  await page.keyboard.press('Escape');
+  await phone.message.fill('/com');
+  await page.getByRole('listbox').waitFor();
+  await check(page, 'Completion');
   await prompt('mock:ask', 'Choose any');
   await button('Deny').tap();
   await prompt('mock:write notes.txt', 'Deny with a reason');
@@ -112,6 +126,19 @@ test('a session, its cards, its terminal and its menu have no serious violation'
   network.cut();
   await sees('Offline since');
   await check(page, 'Offline');
+});
+
+test('the settings, and the two columns of a tablet, have no serious violation', async () => {
+  const phone = await rig.pairedPhone(undefined, STILL);
+  const visit = tour(phone);
+  await visit('Settings', 'Paired with');
+  await visit('Pair another device', 'It works once');
+  await visit('Unpair', 'is erased');
+  await phone.page.goBack();
+  await phone.page.setViewportSize({ width: 1100, height: 800 });
+  await phone.sees('No session is open');
+  await check(phone.page, 'Tablet');
+  await visit('Agents', 'Installed');
 });
 
 test('pairing has no serious violation', async () => {
