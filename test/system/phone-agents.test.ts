@@ -126,7 +126,7 @@ test('the Agents screen tells ready, missing, broken and off apart, and signs in
   await close();
   expect(await details(/Copilot/)).toMatch(/Not installed.*was not found.*npm install -g/s);
   await close();
-  expect(await details(/^Antigravity/)).toMatch(/Off.*consumer plans.*Agents view/s);
+  expect(await details(/^Antigravity/)).toMatch(/Off.*Agents view.*consumer plans/s);
   await close();
 
   const { agents } = await rig.desk.call('doctor', { agent: 'claude' });

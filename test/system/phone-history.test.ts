@@ -15,6 +15,8 @@ async function openHistory() {
     await Promise.all(sessions().map(({ id }) => rig.desk.call('remove', { session: id })));
     fs.rmSync(path.join(rig.box.claudeHome, 'projects'), { recursive: true, force: true });
   });
+  // The service worker first fetches the whole app.
+  await phone.page.evaluate(() => navigator.serviceWorker.ready.then(() => {}));
   phone.network.bytes = 0;
   await phone.button('History').tap();
   return { ...phone, search: phone.page.getByRole('textbox', { name: 'Search' }) };
