@@ -41,6 +41,7 @@ async function buildConfigSchema() {
 
 const NODE_ENTRIES = {
   extension: 'src/editor/extension.ts',
+  uninstall: 'src/editor/uninstall.ts',
   cli: 'src/cli/main.ts',
   host: 'src/host/main.ts',
 };

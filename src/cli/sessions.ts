@@ -1,7 +1,8 @@
+import { cutOffIn, resumeEach } from '../client/resume';
 import { ago } from '../protocol/text';
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf, Problem } from '../protocol/errors';
+import { Problem } from '../protocol/errors';
 import { randomId } from '../protocol/ids';
 import { isLive, type Runtime, type Session } from '../protocol/overview';
 import { attachTo, terminalSize } from './attach';
@@ -57,18 +58,9 @@ export async function resume(key: string | undefined, options: Entry & { all?: b
 }
 
 async function resumeAll(host: Connection, options: Format): Promise<void> {
-  // One that was in tmux is known to be cut off only once the host has tried to adopt it.
-  const { sessions } = await host.until(
-    (state) => !state.sessions.some((s) => s.durable && s.status === 'starting') && state,
+  const { resumed, failures } = await resumeEach(await host.until(cutOffIn), (target) =>
+    host.call('rerun', { ...target, env: callerEnv() }),
   );
-  const resumed: Session[] = [];
-  const failures: string[] = [];
-  for (const session of sessions.filter(({ cutOff, archived }) => cutOff && !archived)) {
-    await host.call('rerun', { session: session.id, launch: session.launch, env: callerEnv() }).then(
-      () => resumed.push(session),
-      (error: unknown) => failures.push(`${session.name}: ${messageOf(error)}`),
-    );
-  }
   const names = resumed.map(({ name }) => name).join(', ');
   print(
     options,

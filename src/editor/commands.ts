@@ -8,6 +8,7 @@ import type { Host } from './host';
 import { confirm, notify, notifyOfError } from './notify';
 import type { Output } from './output';
 import { PairingPanel } from './pairing';
+import { resumeAll } from './resume-all';
 import type { Target } from './rows';
 import { sessionCommands } from './session-commands';
 import { installShellCommand } from './shell-command';
@@ -49,6 +50,7 @@ export function registerCommands(host: Host, surfaces: Surfaces, output: Output)
     clearSearch: () => history.show(''),
     openConversation: ({ conversation }: Target) => surfaces.openConversation(history.find(conversation)),
     resume: takeUp,
+    resumeAll: () => resumeAll(host),
     continueHere: takeUp,
     checkAgents: () => agentsView.show(),
     agentDetails: (target: Target) => agentsView.showDetails(target),
@@ -73,7 +75,7 @@ export function registerCommands(host: Host, surfaces: Surfaces, output: Output)
     startHost: () => host.ensure(),
     async restartHost() {
       const live = host.sessions.peek().filter(isLive).length;
-      const detail = `This stops ${count(live, 'session', 'sessions')}. Restart each afterwards to carry on.`;
+      const detail = `This stops ${count(live, 'session', 'sessions')}. "Resume all" carries on afterwards.`;
       if (!live || (await confirm("Restart Baton's host?", detail, 'Restart'))) await host.restart();
     },
     installShellCommand() {

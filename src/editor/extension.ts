@@ -9,6 +9,7 @@ import { notifyOfError } from './notify';
 import { observe, setContext } from './observe';
 import { Output } from './output';
 import { announceProjects } from './projects';
+import { offerResumeAll } from './resume-all';
 import { showStatusBar } from './status-bar';
 import { Surfaces } from './surfaces';
 import { showTree } from './tree';
@@ -27,6 +28,7 @@ export function activate(context: vscode.ExtensionContext): Api {
     showTree(own),
     showStatusBar(own),
     showAnnouncements(own),
+    offerResumeAll(own, context.globalState),
     announceProjects(own, output.log),
     registerCommands(own, surfaces, output),
     setContext('online', () => own.online.value),

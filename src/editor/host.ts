@@ -27,7 +27,9 @@ export interface Trouble {
 
 const SILENT =
   "Baton's host does not answer. If this lasts, end the process that the log names, and start the host again.";
-const CRASHED = "Baton's host ended unexpectedly, and its sessions with it. Start it again to resume them.";
+const CRASHED = "Baton's host ended unexpectedly, and so did the sessions outside tmux. Start it again to resume them.";
+
+const endsWithHost = (session: Session) => isLive(session) && !session.durable;
 
 const START = { title: 'Start host', command: 'baton.startHost' };
 const RESTART = { title: 'Restart host', command: 'baton.restartHost' };
@@ -47,6 +49,8 @@ export class Host implements vscode.Disposable {
   private readonly dialError = signal<Problem | undefined>(undefined);
   /** Counts the signs that a host may have started. */
   private readonly signs = signal(0);
+  /** An older host would not make way, as one inside a window does not for any live session. */
+  private readonly kept = signal(false);
   /** A connection was made, and the host has not said hello on it. */
   private ungreeted = false;
   private launching: Promise<void> | undefined;
@@ -68,7 +72,7 @@ export class Host implements vscode.Disposable {
 
   /** The host is from an older build, and has no session that replacing it would end. */
   get replaceable(): boolean {
-    return this.outdated && !this.sessions.value.some(isLive);
+    return this.outdated && !this.sessions.value.some(endsWithHost);
   }
 
   session(id: string): Session | undefined {
@@ -114,6 +118,7 @@ export class Host implements vscode.Disposable {
     this.log(`Starting the host in ${inProcess ? 'this window' : 'the background'}.`);
     await launchHost({ paths: this.paths, dist: this.dist, inProcess });
     this.dialError.value = undefined;
+    this.kept.value = this.outdated;
     this.signs.value++;
     this.client.wake();
     await this.memory.update(HOSTING, inProcess || undefined);
@@ -157,10 +162,10 @@ export class Host implements vscode.Disposable {
     if (link.state === 'refused') return [{ message: link.message, action: RELOAD }];
     const error = this.dialError.value;
     if (error && !isNoHost(error)) return [{ message: error.message, action: SHOW_LOG }];
-    // A host that is stopped ends its sessions first.
-    if (error && this.client.overview.value?.sessions.some(isLive)) return [{ message: CRASHED, action: START }];
+    // A host that is stopped ends its sessions first, and one that leaves some in tmux has a successor on its way.
+    if (error && this.client.overview.value?.sessions.some(endsWithHost)) return [{ message: CRASHED, action: START }];
     const troubles = (this.overview.value?.problems ?? []).map((message) => ({ message, action: SHOW_LOG }));
-    if (this.outdated && this.sessions.value.some(isLive)) {
+    if (this.outdated && this.sessions.value.some(this.kept.value ? isLive : endsWithHost)) {
       const message = 'The host runs an older build of Baton. Restart it to update, which stops its sessions.';
       troubles.push({ message, action: RESTART });
     }

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { asRuntime, RUNTIME } from '../client/runtime';
 import { when } from '../client/when';
 import type { Args } from '../protocol/commands';
 import { Problem } from '../protocol/errors';
@@ -7,7 +8,7 @@ import { oneLine } from '../protocol/text';
 import type { Host } from './host';
 import { inert } from './inert';
 
-export type Options = Pick<Args<'start'>, 'settings' | 'profile' | 'join'>;
+export type Options = Pick<Args<'start'>, 'settings' | 'profile' | 'join' | 'runtime'>;
 type Entry = vscode.QuickPickItem & { change?: () => Promise<unknown> };
 
 const DEFAULT = { value: '', label: 'Default' };
@@ -54,6 +55,7 @@ export async function askOptions(
 ): Promise<Options | undefined> {
   const settings = new Map<string, string>();
   let join: Options['join'];
+  let runtime: Options['runtime'];
   const ask = () => host.client.call('settings', { agent: agent.id, cwd, profile });
   let offered = ask();
 
@@ -85,18 +87,23 @@ export async function askOptions(
     description: shown(join?.url ?? 'No'),
     change: async () => (join = await askServer(join)),
   });
+  const runtimeEntry = (): Entry => {
+    const setting = { ...RUNTIME, value: runtime ?? '', choices: [DEFAULT, ...RUNTIME.choices] };
+    return { ...itemOf(setting), change: async () => (runtime = asRuntime((await pickValue(setting)) ?? runtime)) };
+  };
   const entries = async (): Promise<Entry[]> => [
     { label: '$(play) Start' },
     { label: '', kind: vscode.QuickPickItemKind.Separator },
     ...(agent.profiles.length ? [profileEntry()] : []),
     ...(await offered).map(settingEntry),
     ...(agent.joins ? [joinEntry()] : []),
+    runtimeEntry(),
   ];
 
   const look = { title: `Start ${shown(agent.label)}`, placeHolder: 'These hold for this session only' };
   for (;;) {
     const chosen = await vscode.window.showQuickPick(entries(), look);
-    if (!chosen?.change) return chosen && { settings: Object.fromEntries(settings), profile, join };
+    if (!chosen?.change) return chosen && { settings: Object.fromEntries(settings), profile, join, runtime };
     await chosen.change();
   }
 }

@@ -1,10 +1,11 @@
-import { lstatSync, mkdirSync, readFileSync, readlinkSync, symlinkSync, writeFileSync } from 'node:fs';
+import { lstatSync, mkdirSync, readFileSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, isAbsolute, join, relative } from 'node:path';
 import { messageOf, Problem } from '../protocol/errors';
 import { findExecutable } from '../system/executable';
 
 const WINDOWS = process.platform === 'win32';
+const NAME = WINDOWS ? 'baton.cmd' : 'baton';
 
 /** Folders that the user owns and that are usually on the PATH, best first. */
 function userFolders(): [string, ...string[]] {
@@ -21,11 +22,19 @@ function forwarder(launcher: string): string {
   return `@"${path}" %*\r\n`;
 }
 
+function isOurs(file: string, launcher: string): boolean {
+  const found = lstatSync(file, { throwIfNoEntry: false });
+  if (WINDOWS) return !!found?.isFile() && readFileSync(file, 'utf8') === forwarder(launcher);
+  return !!found?.isSymbolicLink() && readlinkSync(file) === launcher;
+}
+
+export function removeShellCommand(launcher: string): void {
+  for (const file of userFolders().map((folder) => join(folder, NAME))) if (isOurs(file, launcher)) rmSync(file);
+}
+
 /** Makes `file` run the launcher. False when something else has that name, which is then left alone. */
 function link(file: string, launcher: string): boolean {
-  const found = lstatSync(file, { throwIfNoEntry: false });
-  if (found && WINDOWS) return found.isFile() && readFileSync(file, 'utf8') === forwarder(launcher);
-  if (found) return found.isSymbolicLink() && readlinkSync(file) === launcher;
+  if (lstatSync(file, { throwIfNoEntry: false })) return isOurs(file, launcher);
   if (WINDOWS) writeFileSync(file, forwarder(launcher), { flag: 'wx' });
   else symlinkSync(launcher, file);
   return true;
@@ -37,7 +46,7 @@ export function installShellCommand(launcher: string): { ready: boolean; message
   const folders = userFolders();
   const onPath = folders.find((each) => PATH.split(delimiter).some((entry) => entry && !relative(entry, each)));
   const folder = onPath ?? folders[0];
-  const file = join(folder, WINDOWS ? 'baton.cmd' : 'baton');
+  const file = join(folder, NAME);
   const instead = `You can also run ${launcher} directly.`;
   let linked: boolean;
   try {

@@ -92,7 +92,8 @@ export class Session {
       mode: ended ? null : timeline.mode,
       can: this.can,
       durable: this.runner.durable,
-      cutOff: ended?.cutOff ?? false,
+      // "Resume all" must not run an installer again, nor take over an agent that the user runs by hand.
+      cutOff: !!ended?.cutOff && !archived && !task && !this.record.value.outside,
     };
   }
 

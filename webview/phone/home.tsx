@@ -18,6 +18,7 @@ import { openSettings, wantsSetUp } from './set-up';
 
 const Welcome = lazy(async () => (await import('./checklist')).Welcome);
 const NewSession = lazy(async () => (await import('./new-session')).NewSession);
+const ResumeAll = lazy(async () => (await import('./resume-all')).ResumeAll);
 
 const GROUPS = ['Needs you', 'Unread', 'Working', 'Idle', 'Ended'] as const;
 
@@ -101,6 +102,7 @@ function Sessions({ overview }: { overview: Overview }) {
   const archived = sessions.filter((session) => session.archived && !isLive(session));
   const cards = cardsOf(sessions.filter(({ id }) => id !== route.value.session));
   const listed = sessions.filter((each) => !archived.includes(each) && !cards.some((c) => c.session === each.id));
+  const cutOff = sessions.filter((session) => session.cutOff);
   const rows = (members: Session[]) => (
     <div class="list">
       {members.map((session) => (
@@ -116,6 +118,7 @@ function Sessions({ overview }: { overview: Overview }) {
           sessions.map((session) => session.id === id && <SessionRow session={session} waitingSince={request.at} />)
         }
       />
+      {cutOff.length > 0 && <ResumeAll sessions={cutOff} />}
       {sessions.length === archived.length && (
         <Empty icon="baton" title="No sessions" text="Start one here, or on your computer." />
       )}

@@ -1,4 +1,5 @@
 import { useState } from 'preact/hooks';
+import { asRuntime, RUNTIME } from '../../src/client/runtime';
 import { randomId } from '../../src/protocol/ids';
 import type { Overview } from '../../src/protocol/overview';
 import { Failure, useAction } from '../ui/action';
@@ -25,6 +26,7 @@ interface Form {
   prompt?: string;
   settings?: Record<string, string>;
   server?: string;
+  runtime?: string;
 }
 
 /** The form is stored whole, so that a prompt never comes back with another project or mode than it was meant for. */
@@ -92,6 +94,7 @@ function Launch({ overview: { projects, agents }, form, save, browse }: LaunchPr
 
   const online = client.link.value.state === 'online';
   const { prompt = '', server = '' } = form;
+  const runtime = asRuntime(form.runtime);
   const url = agent.joins ? server.trim() : '';
   const change = (values: Form) => save({ ...form, ...where, ...values });
   const chooseAgent = (value: string) => {
@@ -99,7 +102,7 @@ function Launch({ overview: { projects, agents }, form, save, browse }: LaunchPr
     change({ agent: id, profile: name.join('/') || undefined, settings: {}, server: '' });
   };
   const start = async () => {
-    const args = { ...where, settings: Object.fromEntries(chosen), ...(agent.chat && { prompt }) };
+    const args = { ...where, runtime, settings: Object.fromEntries(chosen), ...(agent.chat && { prompt }) };
     // The outbox is stored, and a password must not be.
     const { id } = await (url
       ? client.call('start', { ...args, id: randomId(), join: { url, password: password || undefined } })
@@ -157,7 +160,7 @@ function Launch({ overview: { projects, agents }, form, save, browse }: LaunchPr
           {agent.chat && shelf === 'Installed' && (
             <button type="button" class="row picker" aria-expanded={unfolded} onClick={() => setUnfolded(!unfolded)}>
               <span>Options</span>{' '}
-              <span class="row-text line">{[...summary, url].filter(Boolean).join(' · ') || 'Your defaults'}</span>
+              <span class="row-text line">{[...summary, url, runtime && labelOf(RUNTIME, runtime)].filter(Boolean).join(' · ') || 'Your defaults'}</span>
               <Icon name="forward" />
             </button>
           )}
@@ -184,11 +187,9 @@ function Launch({ overview: { projects, agents }, form, save, browse }: LaunchPr
               {url && (
                 <Entry secret label="Password" placeholder="If it has one" value={password} onInput={setPassword} />
               )}
+              <SettingRow setting={RUNTIME} value={runtime ?? ''} onChange={(value) => change({ runtime: value })} />
             </div>
             {online && !offered.value && !offered.error && <p class="note">Asking {agent.label} for its options…</p>}
-            {offered.value?.length === 0 && !agent.joins && (
-              <p class="note">{agent.label} has no options at the start.</p>
-            )}
             <Failure error={offered.error} />
           </>
         )}
