@@ -15,7 +15,7 @@ function acpAgent(
   }: Pick<AgentEntry, 'id' | 'label' | 'description' | 'install' | 'signIn' | 'versioned'> & { command: string },
   row: Omit<AcpRow, 'label' | 'signIn'>,
 ): AgentEntry {
-  const signIn = entry.signIn && [command, ...entry.signIn].join(' ');
+  const signIn = entry.signIn && [command, ...entry.signIn];
   return {
     versioned: true,
     ...entry,

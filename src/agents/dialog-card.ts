@@ -1,6 +1,16 @@
 import { randomId } from '../protocol/ids';
 import type { Request } from '../protocol/overview';
 
+export const dialogRequest = (detail: string): Request => ({
+  id: randomId(4),
+  kind: 'dialog',
+  title: 'Waiting in the terminal',
+  detail,
+  at: Date.now(),
+  options: [],
+  state: 'terminal',
+});
+
 /** The request that says "the agent waits in its terminal", so that a dialog unknown to Baton never looks like a hang. */
 export class DialogCard {
   requests: Request[] = [];
@@ -17,10 +27,7 @@ export class DialogCard {
     clearTimeout(this.timer);
     if (detail === undefined) return;
     this.timer = setTimeout(() => {
-      const title = 'Waiting in the terminal';
-      this.requests = [
-        { id: randomId(4), kind: 'dialog', title, detail, at: Date.now(), options: [], state: 'terminal' },
-      ];
+      this.requests = [dialogRequest(detail)];
       this.appeared();
     }, delay).unref();
   }

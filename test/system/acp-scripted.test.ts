@@ -132,11 +132,36 @@ test('a session whose handshake never comes can be stopped', async () => {
   expect([cursor.running(), agent.state.queued]).toEqual([[], 1]);
 });
 
-test('a signed-out agent says how to sign in', async () => {
-  cursor.set({ signedOut: true });
+async function signedOut(how = true) {
+  cursor.set({ signedOut: how });
   const agent = await play('hello');
+  expect((await agent.request('dialog')).detail).toContain('not signed in');
+  expect(agent.state).toMatchObject({ status: 'needs-you', can: { terminal: true } });
+  await expect.poll(agent.screen).toContain('Press Enter to run: cursor-agent login');
+  expect([cursor.calls().length, cursor.running()]).toEqual([1, []]);
+  return agent;
+}
+
+test('a signed-out agent needs the user in the terminal, and then takes the waiting prompt', async () => {
+  const agent = await signedOut();
+  agent.keys('\r');
+  await agent.said('You said: hello');
+  expect(cursor.calls().map(({ args }) => args)).toEqual([['acp'], ['login'], ['acp']]);
+  expect(agent.state).toMatchObject({ requests: [], can: { terminal: false } });
+});
+
+test('a sign-in that does not help fails the session, which says what to do', async () => {
+  const agent = await signedOut('for good');
+  agent.keys('\r');
   await agent.status('failed');
   expect(agent.state.reason).toMatch(/not signed in.*`cursor-agent login`/);
+});
+
+test('a session that waits for a sign-in can be stopped', async () => {
+  const agent = await signedOut();
+  await call('stop', agent);
+  await agent.status('exited');
+  expect([cursor.calls().length, agent.state.queued]).toEqual([1, 1]);
 });
 
 test('settings at the start and mid-session', async () => {

@@ -4,12 +4,13 @@ import type { Answer } from '../../protocol/commands';
 import { Problem } from '../../protocol/errors';
 import type { AgentState, Delivery, Driver, Launch, Outgoing } from '../adapter';
 import { Changes } from '../changes';
+import { dialogRequest } from '../dialog-card';
 import type { ItemLog } from '../item-log';
 import { Asks } from './asks';
 import { CANCELLED, permission } from './cards';
 import { CURSOR_ASKS, cursorTodos } from './cursor';
 import { detailsOf } from './details';
-import { causeOf, explain } from './errors';
+import { causeOf, explain, isSignedOut } from './errors';
 import { openSession } from './opening';
 import { Processes } from './processes';
 import { replayed, unknownEnd } from './replay';
@@ -62,7 +63,9 @@ export class AcpDriver implements Driver, Listener {
     });
     this.program = { exited, stop: () => this.processes.stop() };
     // In the background, so that a session whose agent never answers can be stopped.
-    this.open().catch((error) => this.processes.fail(explain(error, row)));
+    this.open()
+      .catch((error) => this.signIn(error))
+      .catch((error) => this.processes.fail(explain(error, row)));
   }
 
   async ready(signal: AbortSignal): Promise<void> {
@@ -141,7 +144,8 @@ export class AcpDriver implements Driver, Listener {
     const wire = new Wire(await processes.connect(), row, this);
     const broken = () =>
       processes.fail(`The connection to ${row.label} broke: ${causeOf(wire.signal.reason)}. Resume to try again.`);
-    wire.signal.addEventListener('abort', () => setTimeout(broken, EXIT_PATIENCE).unref());
+    const closed = () => setTimeout(broken, EXIT_PATIENCE).unref();
+    wire.signal.addEventListener('abort', closed);
     try {
       const can = await wire.greet();
       // Agents do not store a conversation in which nothing was said.
@@ -174,8 +178,21 @@ export class AcpDriver implements Driver, Listener {
       });
     } catch (error) {
       // The exit says more than a closed pipe does.
-      if (!wire.signal.aborted) throw error;
+      if (wire.signal.aborted) return;
+      wire.signal.removeEventListener('abort', closed);
+      throw error;
     }
+  }
+
+  /** An agent that is signed out waits for the user in the terminal, and then gets one more try. */
+  private async signIn(error: unknown): Promise<void> {
+    const { label, signIn } = this.row;
+    if (!signIn || !isSignedOut(error)) throw error;
+    const detail = `${label} is not signed in. Sign in in the terminal. The session starts when \`${signIn.join(' ')}\` has ended there.`;
+    const can = { handover: false, terminal: true };
+    await this.processes.signIn(signIn, () => this.set({ requests: [dialogRequest(detail)], can }));
+    this.set({ requests: [] });
+    await this.open();
   }
 
   /** The model goes first, since the other choices may depend on it. One that is gone must not bar a resume. */

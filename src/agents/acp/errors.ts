@@ -33,6 +33,8 @@ export const isLimit = (error: unknown): boolean =>
 export function explain(error: unknown, { label, signIn }: AcpRow): string {
   if (error instanceof Problem) return error.message;
   if (!isSignedOut(error)) return causeOf(error);
-  const how = signIn ? `Choose "Sign in" in the Agents view or run \`${signIn}\`` : 'Sign in with its own command';
+  const how = signIn
+    ? `Choose "Sign in" in the Agents view or run \`${signIn.join(' ')}\``
+    : 'Sign in with its own command';
   return `${label} is not signed in ("${causeOf(error)}"). ${how}, and then resume.`;
 }

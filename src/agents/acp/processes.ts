@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Problem } from '../../protocol/errors';
@@ -8,6 +8,7 @@ import type { Piped } from '../../runtime/pipe';
 import type { Program } from '../../runtime/pty';
 import type { Env } from '../../system/environment';
 import type { Driver, Launch } from '../adapter';
+import { Changes } from '../changes';
 import type { AcpRow } from './row';
 
 type Exit = Awaited<Driver['program']['exited']>;
@@ -40,7 +41,7 @@ export class Processes {
   readonly exited: Promise<Exit>;
   private finish!: (exit: Exit) => void;
   private over = false;
-  private readonly programs: Pick<Program, 'stop'>[] = [];
+  private readonly programs = new Set<Pick<Program, 'stop'>>();
   private readonly socket: string;
   private readonly shared;
 
@@ -56,7 +57,7 @@ export class Processes {
   /** Starts the one that speaks ACP, after the server that it needs. */
   async connect(): Promise<Piped> {
     const { launch, shared, row } = this;
-    if (shared) {
+    if (shared && !this.over) {
       const server = launch.serve([...launch.args, ...shared.server], launch.env);
       this.watch(server, () => server.screen.rows().join('\n'));
       // Without the socket, the others would each start a server that outlives the session.
@@ -82,20 +83,44 @@ export class Processes {
     this.watch(program, () => launch.screen.rows().join('\n'));
   }
 
+  /** Ends the agent, shows its sign-in command, and runs that on Enter. Resolves once the command has ended. */
+  async signIn(command: string[], offered: () => void): Promise<void> {
+    const { screen, spawn, env } = this.launch;
+    const replaced = [...this.programs];
+    this.programs.clear();
+    await Promise.all(replaced.map((program) => program.stop()));
+    if (this.over) return;
+    rmSync(this.socket, { force: true });
+    const changes = new Changes();
+    let agreed = false;
+    screen.program = { write: (keys) => ((agreed ||= keys.includes('\r')), changes.notify()), resize() {} };
+    screen.write(`${this.row.label} is not signed in.\r\nPress Enter to run: ${command.join(' ')}\r\n\r\n`);
+    offered();
+    const ended = new AbortController();
+    void this.exited.then(() => ended.abort());
+    await changes.until(() => agreed, ended.signal);
+    if (!agreed || this.over) return;
+    const program = spawn(command.slice(1), env);
+    this.programs.add(program);
+    await program.exited;
+    this.programs.delete(program);
+  }
+
   fail(error: string): void {
     this.finish({ code: 1, error });
   }
 
   async stop(): Promise<void> {
     this.over = true;
-    await Promise.all(this.programs.map((program) => program.stop()));
+    await Promise.all([...this.programs].map((program) => program.stop()));
     this.finish({ code: 0 });
   }
 
   private watch(program: Pick<Program, 'exited' | 'stop'>, said: () => string): void {
-    this.programs.push(program);
-    void program.exited.then((exit) =>
-      this.finish(exit.code ? { ...exit, error: failureOf(this.row.label, exit, said()) } : exit),
-    );
+    this.programs.add(program);
+    void program.exited.then((exit) => {
+      if (!this.programs.has(program)) return;
+      this.finish(exit.code ? { ...exit, error: failureOf(this.row.label, exit, said()) } : exit);
+    });
   }
 }

@@ -3,8 +3,8 @@ export interface AcpRow {
   label: string;
   /** The arguments with which it speaks ACP. */
   args: string[];
-  /** The command that signs the user in. */
-  signIn?: string;
+  /** The command that signs the user in: the executable's usual name, and its arguments. */
+  signIn?: string[];
   /** The method to `authenticate` with, for an agent that wants that even when signed in. */
   authenticate?: string;
   /** The arguments that open a conversation in its own UI, for the hand-over. */

@@ -9,7 +9,12 @@ import { isStep } from './translate';
 
 const ACP_SINCE = '1.5.0';
 
-const acp = acpAdapter({ label: 'Antigravity', args: ['acp'], signIn: 'agy', resume: (id) => ['--conversation', id] });
+const acp = acpAdapter({
+  label: 'Antigravity',
+  args: ['acp'],
+  signIn: ['agy'],
+  resume: (id) => ['--conversation', id],
+});
 
 const hasAcp = async ({ executable, env }: Setup) => atLeast((await versionOf(executable, env)) ?? '0', ACP_SINCE);
 

@@ -2,7 +2,8 @@
 const { spawn } = require('node:child_process');
 const readline = require('node:readline');
 
-module.exports = ({ state, save }) => {
+module.exports = ({ args, state, save }) => {
+  if (args[0] === 'login') return save({ signedOut: state.signedOut === 'for good' });
   const sessionId = 'scripted';
   const [waiting, got] = [new Map(), []];
   const put = (message) => console.log(JSON.stringify({ jsonrpc: '2.0', ...message }));
