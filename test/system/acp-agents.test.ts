@@ -46,7 +46,7 @@ describe.each(['copilot', 'kimi'])('%s', (id) => {
     await call('handOver', { to: 'chat' });
     await agent.said('You said: typed there');
     expect(agent.items.slice(before.length).map(({ text }) => text)).toEqual([
-      'Continued in the terminal',
+      expect.stringMatching(/^Continued in the terminal.*cannot see requests/),
       'typed there',
       'You said: typed there',
     ]);

@@ -48,7 +48,8 @@ export function handOver(launch: Launch, row: AcpRow, log: ItemLog): Driver {
   if (row.resuming) holdKeys(launch.screen, program, row.resuming);
   log.open(conversation.id);
   if (!wasHandedOver(conversation.path)) {
-    log.put({ id: MARK + randomId(), kind: 'notice', text: 'Continued in the terminal', turn: '' });
+    const text = 'Continued in the terminal. Baton cannot see requests there, and will not tell you when one waits.';
+    log.put({ id: MARK + randomId(), kind: 'notice', text, turn: '' });
   }
   report.details({ settings: [], commands: [] });
   return {
