@@ -86,3 +86,11 @@ test.each([
 ])("keys wait for Gemini's UI on screen %#", (screen, waits) => {
   expect(geminiIsResuming(screen)).toBe(waits);
 });
+
+test.each([
+  ['beside a diff', { rawInput: { command: 'rm -r src' }, diff: { path: 'a', patch: '+a' } }],
+  ['with its arguments apart', { rawInput: { command: 'rm', args: ['-r', 'src'] } }],
+])('a card shows the whole of a command %s', (_, call) => {
+  const { card } = permission({ options: [] }, { toolCallId: 'c', kind: 'execute', ...call }, 'item');
+  expect(card.command).toMatch(/rm.*-r.*src/s);
+});

@@ -75,3 +75,9 @@ test('a dialog that is partly out of sight, or whose choices are in doubt, is le
   expect(cardFor(asks('ls', "> 1. Yes\n  2. Yes, and always allow 'x\n  2. No'\n  3. No"))).toBeUndefined();
   expect(cardFor(asks('ls', '> 1. Yes\n  2. No, and always deny'))).toBeUndefined();
 });
+
+test('a card has no diff while two waiting calls fit the dialog', () => {
+  const write = (TargetFile) => ({ name: 'write_to_file', args: { TargetFile, CodeContent: TargetFile } });
+  const card = cardFor(dialog('Create file', '/etc/a.txt\nAllow?'), write('/p/a.txt'), write('/etc/a.txt'));
+  expect([card.diff, card.command]).toEqual([undefined, '/etc/a.txt\nAllow?']);
+});

@@ -180,3 +180,9 @@ test('a request that Baton cannot answer points to the terminal', () => {
   requests.add(2, 'item/tool/call', {}, false);
   expect(requests.of(() => true)).toMatchObject(Array(2).fill({ kind: 'dialog', state: 'terminal' }));
 });
+
+test('a card never asks for more than it shows', () => {
+  expect(cardOf('item/commandExecution/requestApproval', {}, '/p')).toBeUndefined();
+  const { shown } = cardOf('item/fileChange/requestApproval', { call: 'patch', grantRoot: '/etc' }, '/p');
+  expect(shown.options[1].rule).toContain('anything in /etc');
+});

@@ -54,7 +54,7 @@ function optionsOf(offered: PermissionOption[]): (Option & { theirs?: string })[
 export function permission({ options: offered }: RequestPermissionRequest, call: Call, item: string): Ask {
   const options = optionsOf(offered);
   const { kind, title, diff } = call;
-  const command = diff ? undefined : inputOf(call);
+  const command = diff && kind !== 'execute' ? undefined : inputOf(call);
   const isPlan = kind === 'switch_mode' && textsOf(call).length > 0;
   const detail = textsOf(call).filter((text) => text !== command && !text.startsWith('{'));
   const subject = isPlan

@@ -55,8 +55,8 @@ export function merge(call: Call | undefined, update: ToolCallUpdate, cwd: strin
 
 /** A command as it is, and any other input as JSON. */
 export function inputOf({ rawInput, kind, title }: Call): string | undefined {
-  const { command } = Object(rawInput) as { command?: unknown };
-  if (kind === 'execute' && typeof command === 'string') return command;
+  const { command, args } = Object(rawInput) as { command?: unknown; args?: unknown };
+  if (kind === 'execute' && typeof command === 'string' && !args) return command;
   if (typeof rawInput === 'string') return rawInput;
   if (Object.keys(Object(rawInput)).length) return JSON.stringify(rawInput, null, 2);
   return kind === 'execute' && title ? title : undefined;

@@ -17,7 +17,9 @@ export class ApprovalCard {
     const same = old && approval && squeeze(approval.text) === squeeze(this.shown?.text ?? '');
     this.shown = approval;
     if (!approval) return void (this.requests = []);
-    const call = calls.find((each) => isAbout(approval, each));
+    // The screen names a file without its folder, and wraps a command anywhere. In doubt, its own words are shown.
+    const [first, ...others] = calls.filter((each) => isAbout(approval, each));
+    const call = others.every(({ tool }) => tool?.input === first?.tool?.input) ? first : undefined;
     if (same && (old.item || !call)) return;
     const { heading, text, command } = approval;
     const diff = call?.tool?.diff;

@@ -64,10 +64,12 @@ export function cardOf(method: string, asked: Asked, cwd: string, changes?: File
   if (method === 'item/commandExecution/requestApproval') {
     const { networkApprovalContext: network, additionalPermissions: more } = asked;
     const [always, decision] = alwaysOf(asked.availableDecisions ?? []) ?? [];
+    const command = asked.command ?? network?.host ?? asked.call;
+    if (!command) return undefined;
     const shown = {
       ...approval,
       title: network ? 'Reach the network' : 'Run a command',
-      command: asked.command ?? network?.host,
+      command,
       detail: sentences(
         reason,
         network && `It would reach ${network.host}.`,
@@ -84,7 +86,11 @@ export function cardOf(method: string, asked: Asked, cwd: string, changes?: File
       title: changes && changes.length > 1 ? `Change ${changes.length} files` : 'Change a file',
       ...(changes ? { diff: diffOf(changes) } : { command: asked.call }),
       detail: sentences(reason, asked.grantRoot && `It asks to write anywhere in ${asked.grantRoot}.`),
-      options: [ALLOW, forSession('Changes to these files'), DENY],
+      options: [
+        ALLOW,
+        forSession(`Changes to ${asked.grantRoot ? `anything in ${asked.grantRoot}` : 'these files'}`),
+        DENY,
+      ],
     };
     return { shown, reply: decide('acceptForSession') };
   }
