@@ -6,6 +6,7 @@ import { watchFile, watchFolder } from '../../system/watch';
 import type { History, Past, Query } from '../adapter';
 import { linesBefore, linesFrom } from '../lines';
 import { Listing, type Summary } from '../listing';
+import { STEP_CURSOR, stepsUnder, Subagents } from '../subagents';
 import { Transcript } from '../transcript';
 import { pathsIn, readJson } from './home';
 import { runningIn } from './state-file';
@@ -13,9 +14,6 @@ import { ClaudeTranslator } from './translate';
 
 /** The newest title is written again after every turn, so it is near the end. */
 const TITLE_WITHIN = 256 * 1024;
-
-/** A subagent's item lies in a file of its own. Its cursor is a place in the main file, that file's name, and its own. */
-const CHILD_CURSOR = /^(\d+):(agent-[\w-]+):(\d+)$/;
 
 /** A conversation: its transcript, with the steps of each subagent after the call that started it. */
 export class ClaudeHistory implements History {
@@ -35,7 +33,7 @@ export class ClaudeHistory implements History {
   }
 
   item(cursor: string, id: string): Item | undefined {
-    const [, , name, own] = CHILD_CURSOR.exec(cursor) ?? [];
+    const [, , name, own] = STEP_CURSOR.exec(cursor) ?? [];
     if (!name || !own) return this.main.item(cursor, id);
     this.findSubagents();
     const item = this.child(name, [...this.subagents].find(([, file]) => file === name)?.[0]).item(own, id);
@@ -56,26 +54,14 @@ export class ClaudeHistory implements History {
   follow(onOutcome?: ClaudeTranslator['onOutcome']) {
     const main = this.main.follow();
     const { translator } = main;
-    /** The calls that started a subagent, and once its file is there, the way to read on in it. */
-    const calls = new Map<string, { item: Item; more?: (at: string) => Item[] }>();
-    const withChildren = (item: Item): Item[] => {
-      if (!startsSubagent(item)) return [item];
-      const call = { ...calls.get(item.id), item };
-      calls.set(item.id, call);
-      return call.more ? [item] : [item, ...open(call)];
-    };
-    const open = (call: { item: Item; more?: (at: string) => Item[] }): Item[] => {
-      const children = this.childrenOf(call.item, onOutcome);
-      call.more = children?.more;
-      return children?.items ?? [];
-    };
-    const page = { ...main.page, items: main.page.items.flatMap(withChildren) };
+    const subagents = new Subagents(startsSubagent, (call) => this.childrenOf(call, onOutcome));
+    const page = { ...main.page, items: main.page.items.flatMap(subagents.withSteps) };
     translator.onOutcome = onOutcome;
     const more = () => {
-      const steps = () => [...calls.values()].flatMap((call) => call.more?.(String(main.offset())) ?? open(call));
+      const steps = () => subagents.more(main.offset());
       // A subagent's last steps come before the result of its call.
-      const items = [...steps(), ...main.more().flatMap(withChildren), ...steps()];
-      for (const [id, { item }] of calls) if (item.tool?.state !== 'running') calls.delete(id);
+      const items = [...steps(), ...main.more().flatMap(subagents.withSteps), ...steps()];
+      subagents.forgetEnded();
       return items;
     };
     return { page, translator, more };
@@ -88,10 +74,7 @@ export class ClaudeHistory implements History {
     if (!name) return undefined;
     const { page, more, translator } = this.child(name, call.id).follow();
     translator.onOutcome = onOutcome;
-    const place = (items: Item[], at: string) =>
-      items.map((item) => ({ ...item, turn: call.turn, cursor: `${at}:${name}:${item.cursor}` }));
-    // One byte into the call's own line, so that the page before a child holds its parent.
-    return { items: place(page.items, String(Number(call.cursor) + 1)), more: (at: string) => place(more(), at) };
+    return stepsUnder(call, name, page.items, more);
   }
 
   private child(name: string, parent: string | undefined) {

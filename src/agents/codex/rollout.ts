@@ -2,6 +2,7 @@ import type { Item, Page } from '../../protocol/timeline';
 import { watchFile } from '../../system/watch';
 import type { History } from '../adapter';
 import { linesBefore } from '../lines';
+import { STEP_CURSOR, stepsUnder, Subagents } from '../subagents';
 import { stopped, Transcript } from '../transcript';
 import { baseOf, rolloutBeside } from './store';
 import { imagesOf, type Part } from './tools';
@@ -9,9 +10,6 @@ import { CodexTranslator } from './translate';
 
 /** A fork's first page is filled up from the conversation before it, if it has fewer items than this. */
 const FEW = 30;
-
-/** The cursor of a subagent's item: the place of the call that started it, its thread, and its place there. */
-const CHILD_CURSOR = /^(\d+):([\w-]+):(\d+)$/;
 
 /**
  * A conversation: its rollout, after the one that it was forked from, with each subagent's steps after their call.
@@ -40,7 +38,7 @@ export class Rollout implements History {
   }
 
   item(cursor: string, id: string): Item | undefined {
-    const [, at = cursor, thread, place] = CHILD_CURSOR.exec(cursor) ?? [];
+    const [, at = cursor, thread, place] = STEP_CURSOR.exec(cursor) ?? [];
     if (this.base && Number(at) < this.start) return this.base.item(cursor, id);
     if (thread && place) {
       const step = this.child(thread)?.transcript.item(place, id);
@@ -64,26 +62,19 @@ export class Rollout implements History {
   follow(changed: () => void) {
     const { page, translator, more } = this.own.follow();
     const stops = [watchFile(this.path, changed)];
-    /** The calls that started a subagent, and once its file is there, the way to read on in it. */
-    const calls = new Map<string, { call: Item; more?: () => Item[] }>();
-    const readOn = (entry: { call: Item; more?: () => Item[] }): Item[] => {
-      if (entry.more) return entry.more();
-      const steps = this.stepsOf(entry.call);
-      if (!steps) return [];
-      entry.more = steps.more;
-      stops.push(watchFile(steps.path, changed));
-      return steps.items;
-    };
-    const withSteps = (call: Item): Item[] => {
-      if (call.tool?.name !== 'spawn_agent' || calls.has(call.id)) return [call];
-      const entry = { call };
-      calls.set(call.id, entry);
-      return [call, ...readOn(entry)];
-    };
+    const subagents = new Subagents(
+      ({ tool }) => tool?.name === 'spawn_agent',
+      (call) => {
+        const steps = this.stepsOf(call);
+        if (steps) stops.push(watchFile(steps.path, changed));
+        return steps;
+      },
+    );
+    const { withSteps } = subagents;
     return {
       translator,
       page: this.filled({ ...page, items: page.items.map(this.placed).flatMap(withSteps) }),
-      more: () => [...more().map(this.placed).flatMap(withSteps), ...[...calls.values()].flatMap(readOn)],
+      more: () => [...more().map(this.placed).flatMap(withSteps), ...subagents.more()],
       stop: () => stops.forEach((stop) => stop()),
     };
   }
@@ -110,14 +101,9 @@ export class Rollout implements History {
   private stepsOf(call: Item) {
     const thread = this.threads.get(call.id);
     const child = this.child(thread);
-    if (!child) return undefined;
+    if (!thread || !child) return undefined;
     const { page, more } = child.transcript.follow();
-    // One byte into the call's own line, so that the page before a step holds its parent.
-    const at = `${Number(call.cursor) + 1}:${thread}`;
-    const fold = (items: Item[]) =>
-      items
-        .filter(({ kind }) => kind !== 'user')
-        .map((item) => ({ ...item, turn: call.turn, parent: call.id, cursor: `${at}:${item.cursor}` }));
-    return { path: child.path, items: fold(page.items), more: () => fold(more()) };
+    const steps = (items: Item[]) => items.filter(({ kind }) => kind !== 'user');
+    return { path: child.path, ...stepsUnder(call, thread, steps(page.items), () => steps(more())) };
   }
 }
