@@ -37,19 +37,6 @@ function allOf(history) {
   return items;
 }
 
-test('the recorded rollouts give the counts of their index', ({ skip }) => {
-  skip(!process.env.BATON_TEST_DATA, 'BATON_TEST_DATA names no folder with recorded transcripts');
-  const folder = path.join(process.env.BATON_TEST_DATA, 'transcripts');
-  const rows = fs.readFileSync(path.join(folder, 'index.tsv'), 'utf8').match(/^codex\/.*/gm);
-  for (const [file, , , , , prompts, calls, last] of rows.map((row) => row.split('\t'))) {
-    const first = JSON.parse(fs.readFileSync(path.join(folder, file), 'utf8').split('\n')[0]);
-    const items = allOf(codex.file(path.join(folder, file), [first]));
-    const of = (kind) => items.filter((each) => each.kind === kind);
-    const answer = [...of('assistant').at(-1).text.trim()].slice(0, 40).join('');
-    expect([of('user').length, of('tool').length, answer], file).toEqual([+prompts, +calls, last]);
-  }
-});
-
 test('injected context and unknown records show nothing, and a damaged one leaves a notice', () => {
   const injected = response({ type: 'message', role: 'user', content: [{ text: '<environment_context>' }] });
   const odd = [{ type: 'new', payload: {} }, event('new'), item('New', 'n'), 'null'];

@@ -1,8 +1,9 @@
 import { basename, join } from 'node:path';
 import type { Details, Usage } from '../../protocol/timeline';
 import type { Launch } from '../adapter';
+import { pathsIn } from '../listing';
 import { askOffer, MODES, NO_OFFER, settingsOf } from './choices';
-import { homeOf, pathsIn, readJson } from './home';
+import { homeOf, readJson } from './home';
 
 /** How long Remote Control gets to come up with its link. */
 const LINK_WITHIN = 10_000;

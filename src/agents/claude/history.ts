@@ -5,10 +5,10 @@ import type { Item, Page } from '../../protocol/timeline';
 import { watchFile, watchFolder } from '../../system/watch';
 import type { History, Past, Query } from '../adapter';
 import { linesBefore, linesFrom } from '../lines';
-import { Listing, type Summary } from '../listing';
+import { Listing, pathsIn, type Summary } from '../listing';
 import { STEP_CURSOR, stepsUnder, Subagents } from '../subagents';
 import { Transcript } from '../transcript';
-import { pathsIn, readJson } from './home';
+import { readJson } from './home';
 import { runningIn } from './state-file';
 import { ClaudeTranslator } from './translate';
 

@@ -1,4 +1,3 @@
-import { readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { Env } from '../../system/environment';
@@ -16,14 +15,5 @@ export function readJson<T extends object>(path: string): Partial<T> | undefined
     return JSON.parse(readText(path) ?? '') ?? undefined;
   } catch {
     return undefined;
-  }
-}
-
-/** The paths in one of its folders, which need not exist. */
-export function pathsIn(folder: string, ending = ''): string[] {
-  try {
-    return readdirSync(folder).flatMap((name) => (name.endsWith(ending) ? [join(folder, name)] : []));
-  } catch {
-    return [];
   }
 }

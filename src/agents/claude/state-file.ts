@@ -2,7 +2,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { errorCode } from '../../system/files';
-import { homeOf, pathsIn, readJson } from './home';
+import { pathsIn } from '../listing';
+import { homeOf, readJson } from './home';
 
 export type Activity = 'idle' | 'busy' | 'waiting';
 

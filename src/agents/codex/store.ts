@@ -5,9 +5,8 @@ import { cut } from '../../protocol/text';
 import type { Env } from '../../system/environment';
 import { errorCode, readText } from '../../system/files';
 import type { Past, Query } from '../adapter';
-import { pathsIn } from '../claude/home';
 import { linesFrom } from '../lines';
-import { Listing, type Summary } from '../listing';
+import { Listing, pathsIn, type Summary } from '../listing';
 import { objectIn } from './tools';
 import { CodexTranslator } from './translate';
 
