@@ -11,6 +11,15 @@ export const dialogRequest = (detail: string): Request => ({
   state: 'terminal',
 });
 
+/** Undefined for a request of an unknown shape, which must still show as waiting in the terminal. */
+export function ifReadable<Card>(read: () => Card): Card | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
 /** The request that says "the agent waits in its terminal", so that a dialog unknown to Baton never looks like a hang. */
 export class DialogCard {
   requests: Request[] = [];

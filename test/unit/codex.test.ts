@@ -165,7 +165,8 @@ test('a request that Baton cannot answer points to the terminal', () => {
   requests.add(0, 'item/new/requestApproval', {}, false);
   requests.add(1, 'item/tool/requestUserInput', { questions: [{ isSecret: true }] }, false);
   requests.add(2, 'item/tool/call', {}, false);
-  expect(requests.of(() => true)).toMatchObject(Array(2).fill({ kind: 'dialog', state: 'terminal' }));
+  requests.add(3, 'item/tool/requestUserInput', { questions: 'new' }, false);
+  expect(requests.of(() => true)).toMatchObject(Array(3).fill({ kind: 'dialog', state: 'terminal' }));
 });
 
 test('a card never asks for more than it shows', () => {

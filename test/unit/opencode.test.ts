@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { splitArguments } from '../../src/agents/opencode/args';
 import { Mirror } from '../../src/agents/opencode/mirror';
 import { settle } from '../../src/agents/opencode/page';
+import { Requests } from '../../src/agents/opencode/requests';
 import { loopbackUrl } from '../../src/agents/opencode/server';
 import { diffFrom } from '../../src/agents/opencode/tools';
 import { Translator } from '../../src/agents/opencode/translate';
@@ -80,4 +81,10 @@ test('arguments go where OpenCode takes them', () => {
   });
   expect(() => splitArguments(['--hostname=0.0.0.0'])).toThrow('on this machine');
   expect(() => splitArguments(['--model'])).toThrow('needs a value');
+});
+
+test('a request of an unknown shape points to the terminal', () => {
+  const requests = new Requests(undefined, { shows: () => true, origin: () => ({}), changed() {} });
+  requests.add({ id: 'que', questions: 'new' });
+  expect(requests.all).toMatchObject([{ id: 'que', kind: 'dialog', state: 'terminal' }]);
 });

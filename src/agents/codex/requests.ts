@@ -1,6 +1,7 @@
 import type { Answer } from '../../protocol/commands';
 import type { Request } from '../../protocol/overview';
 import { Changes } from '../changes';
+import { dialogRequest, ifReadable } from '../dialog-card';
 import { requestId } from '../request-id';
 import { cardOf, type Asked, type Card } from './cards';
 import type { RequestId, Rpc } from './rpc';
@@ -55,9 +56,9 @@ export class Requests {
   add(id: RequestId, method: string, asked: Asked, bySubagent: boolean): void {
     // Joining a thread again repeats its open requests.
     if (this.open.has(id) || !FOR_THE_USER.test(method)) return;
-    const card = cardOf(method, asked, this.cwd, this.edits.get(asked.itemId ?? ''));
+    const card = ifReadable(() => cardOf(method, asked, this.cwd, this.edits.get(asked.itemId ?? '')));
     const unknown = asked.message ?? 'Codex asks something that only its terminal can show.';
-    const shown = card?.shown ?? { kind: 'dialog', title: 'Waiting in the terminal', detail: unknown, options: [] };
+    const shown = card?.shown ?? dialogRequest(unknown);
     const detail = bySubagent ? `A subagent asks. ${shown.detail ?? ''}`.trim() : shown.detail;
     const request: Request = {
       ...shown,

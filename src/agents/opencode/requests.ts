@@ -1,6 +1,7 @@
 import type { Answer } from '../../protocol/commands';
 import { Problem } from '../../protocol/errors';
 import type { Request } from '../../protocol/overview';
+import { dialogRequest, ifReadable } from '../dialog-card';
 import { hasStatus, type Api } from './api';
 import { cardOf, replyOf } from './cards';
 import type { Asked, Part } from './records';
@@ -40,9 +41,11 @@ export class Requests {
     if (this.open.has(asked.id) || !context.shows(asked.sessionID)) return;
     const show = () => {
       const { call, who } = context.origin(asked);
-      const card = cardOf(asked, call, context.cwd);
+      const card =
+        ifReadable(() => ({ ...cardOf(asked, call, context.cwd), state: 'open' as const })) ??
+        dialogRequest('OpenCode asks something that only its terminal can show.');
       const detail = [who, card.detail].filter(Boolean).join(' ') || undefined;
-      const request: Request = { ...card, id: asked.id, at: Date.now(), item: call?.id, detail, state: 'open' };
+      const request: Request = { ...card, id: asked.id, at: Date.now(), item: call?.id, detail };
       this.open.set(asked.id, { asked, request });
       context.changed();
     };
