@@ -1,4 +1,5 @@
 import { Problem } from '../protocol/errors';
+import { randomId } from '../protocol/ids';
 import { cut } from '../protocol/text';
 import type { Item, Page } from '../protocol/timeline';
 import { watchFile } from '../system/watch';
@@ -38,6 +39,15 @@ export const isRunning = (item: Item): boolean => item.tool?.state === 'running'
 
 export const stopped = (item: Item): Item =>
   item.tool && isRunning(item) ? { ...item, tool: { ...item.tool, state: 'stopped' } } : item;
+
+/** For words that came with an answer, and so are in no queue that could keep them. */
+export const undelivered = (words: string): Item => ({
+  id: randomId(),
+  kind: 'notice',
+  text: `This did not reach the agent: ${words}`,
+  turn: '',
+  error: true,
+});
 
 /** A conversation in a JSON Lines file, read from its end. A cursor is the offset of the line that made an item. */
 export class Transcript<T extends Translator = Translator> implements History {

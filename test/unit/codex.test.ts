@@ -174,3 +174,17 @@ test('a card never asks for more than it shows', () => {
   const { shown } = cardOf('item/fileChange/requestApproval', { call: 'patch', grantRoot: '/etc' }, '/p');
   expect(shown.options[1].rule).toContain('anything in /etc');
 });
+
+test('a reason that the server refuses is given back, and the denial still counts', async () => {
+  const lost = [];
+  const rpc = { call: () => Promise.reject(new Error('No such turn')), reply: (id) => requests.resolved(id) };
+  const requests = new Requests(
+    rpc,
+    '/',
+    () => {},
+    (reason) => lost.push(reason),
+  );
+  requests.add(0, 'item/commandExecution/requestApproval', { command: 'ls' }, false);
+  expect(await requests.answer(requests.of(() => true)[0].id, { option: 'deny', message: 'Use find' })).toBe(true);
+  expect(lost).toEqual(['Use find']);
+});

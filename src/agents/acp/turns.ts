@@ -3,6 +3,7 @@ import { randomId } from '../../protocol/ids';
 import { squeeze } from '../../protocol/text';
 import type { Usage } from '../../protocol/timeline';
 import type { Report } from '../adapter';
+import { undelivered } from '../transcript';
 import type { Asks } from './asks';
 import { explain, isLimit } from './errors';
 import type { AcpRow } from './row';
@@ -90,8 +91,7 @@ export class Turns {
   close(): void {
     clearTimeout(this.overdue);
     this.context.translator.endTurn();
-    for (const text of this.unsaid.splice(0))
-      this.context.translator.notice(`This did not reach the agent: ${text}`, true);
+    for (const text of this.unsaid.splice(0)) this.context.translator.add(undelivered(text));
   }
 
   private begin(): void {

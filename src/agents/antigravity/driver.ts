@@ -8,7 +8,7 @@ import { watchFile } from '../../system/watch';
 import type { AgentState, Delivery, Driver, Launch, Outgoing } from '../adapter';
 import { Changes } from '../changes';
 import { DialogCard } from '../dialog-card';
-import { clip, stopped } from '../transcript';
+import { clip, stopped, undelivered } from '../transcript';
 import { ApprovalCard } from './approvals';
 import { looksIdle, readApproval, readInputBox, showsMenu } from './screen';
 import { transcriptOf, transcriptPath } from './store';
@@ -146,7 +146,8 @@ export class AntigravityDriver implements Driver {
 
   /** Its dialog takes no reason, so that goes as the next prompt. */
   private async explain(text: string): Promise<void> {
-    if (await this.changes.until(() => this.free, this.ended.signal)) await this.send({ text, by: '' });
+    const free = await this.changes.until(() => this.free, this.ended.signal);
+    if (!free || (await this.send({ text, by: '' })) !== 'delivered') this.put(undelivered(text));
     this.explaining = false;
     this.sync();
   }

@@ -5,6 +5,7 @@ import type { Program } from '../../runtime/pty';
 import type { AgentState, Delivery, Driver, Launch, Outgoing } from '../adapter';
 import { Changes } from '../changes';
 import { DialogCard } from '../dialog-card';
+import { undelivered } from '../transcript';
 import type { Asked } from './cards';
 import type { Model } from './choices';
 import { lastWords, noteLink, startUi, type Link } from './launch';
@@ -49,7 +50,12 @@ export class CodexDriver implements Driver {
     private readonly link: Link,
   ) {
     const { rpc, server, adopted } = link;
-    this.requests = new Requests(rpc, launch.cwd, () => this.changed());
+    this.requests = new Requests(
+      rpc,
+      launch.cwd,
+      () => this.changed(),
+      (reason) => this.lost(reason),
+    );
     this.threads = new Threads(link, {
       joined: (...found) => this.enter(...found),
       changed: () => this.changed(),
@@ -95,7 +101,7 @@ export class CodexDriver implements Driver {
     this.closePlan();
     if (answer.option === 'allow') await thread?.configure({ plan: 'off' });
     const text = answer.option === 'allow' ? 'Implement the plan.' : reason;
-    return !text || (await this.say(text)) === 'delivered';
+    return !text || this.say(text);
   }
 
   async configure(setting: string, value: string): Promise<void> {
@@ -169,8 +175,15 @@ export class CodexDriver implements Driver {
     this.changed();
   }
 
-  private say(text: string, images: string[] = []): Promise<Delivery> {
-    return this.send({ id: randomId(), text, by: '', images: images.map((path) => ({ path, mime: '' })) });
+  private async say(text: string, paths: string[] = []): Promise<boolean> {
+    const images = paths.map((path) => ({ path, mime: '' }));
+    const delivered = (await this.send({ id: randomId(), text, by: '', images })) === 'delivered';
+    if (!delivered) this.lost(text);
+    return delivered;
+  }
+
+  private lost(words: string): void {
+    this.launch.report.timeline({ type: 'put', item: undelivered(words) });
   }
 
   private hear(method: string, event: Event, id?: RequestId): void {

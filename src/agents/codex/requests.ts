@@ -33,6 +33,7 @@ export class Requests {
     private readonly rpc: Rpc,
     private readonly cwd: string,
     private readonly changed: () => void,
+    private readonly lost: (reason: string) => void,
   ) {}
 
   of(shown: (thread: string) => boolean): Request[] {
@@ -84,7 +85,7 @@ export class Requests {
     if (text) {
       // The reply has no place for a reason, so that joins the turn first.
       const steer = { threadId: open.thread, expectedTurnId: open.turn, input: [{ type: 'text', text }] };
-      await this.rpc.call('turn/steer', steer).catch(() => {});
+      await this.rpc.call('turn/steer', steer).catch(() => this.lost(text));
     }
     if (!this.open.has(id)) return false;
     this.rpc.reply(id, open.card.reply(answer));
