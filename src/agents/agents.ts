@@ -15,6 +15,9 @@ export type Task = Args<'setUp'>['task'];
 
 const commandLine = (words: string[]) => words.map((word) => (/[\s|]/.test(word) ? `'${word}'` : word)).join(' ');
 
+/** An agent that is off is never run. */
+const isOn = (entry: AgentEntry, config: Config) => config.agents[entry.id]?.enabled ?? !entry.notice;
+
 /** The catalog and the user's own agents, with what the config and the login shell give each. */
 export class Agents {
   entries = CATALOG;
@@ -69,7 +72,7 @@ export class Agents {
   async setup(id: string, { profile, task, env }: { profile?: string; task?: Task; env?: Env } = {}): Promise<Setup> {
     const entry = this.get(id);
     const config = readConfig(this.configFile);
-    if (!(config.agents[entry.id]?.enabled ?? !entry.notice)) {
+    if (!isOn(entry, config)) {
       const enable = `Switch it on in the Agents view, or with \`baton config agents.${entry.id}.enabled true\`.`;
       throw new Problem(`${entry.label} is off. ${entry.notice ? `${entry.notice} ` : ''}${enable}`, 'disabled');
     }
@@ -94,8 +97,9 @@ export class Agents {
   async settings({ agent, cwd, profile }: Args<'settings'>): Promise<Setting[]> {
     const entry = this.get(agent);
     const adapter = await entry.load();
-    if (!adapter.settings) return [];
-    return adapter.settings(found(entry, readConfig(this.configFile), await this.storeSetup(entry, profile)), cwd);
+    const config = readConfig(this.configFile);
+    if (!adapter.settings || !isOn(entry, config)) return [];
+    return adapter.settings(found(entry, config, await this.storeSetup(entry, profile)), cwd);
   }
 
   /** Installs or removes the hooks for agents that are started by hand, and gives the files that hold them. */
@@ -117,8 +121,7 @@ export class Agents {
       try {
         const setup = found(entry, config, locate(entry, config, entry.command ? await shellEnv : {}));
         result.path = setup.executable || null;
-        // An agent that is off is never run.
-        if (quick || !(config.agents[entry.id]?.enabled ?? !entry.notice)) return result;
+        if (quick || !isOn(entry, config)) return result;
         if (entry.versioned) result.version = await versionOf(setup.executable, setup.env);
         return { ...result, ...(await (await entry.load()).diagnose?.(setup)) };
       } catch (error) {

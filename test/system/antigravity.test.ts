@@ -38,6 +38,7 @@ test('it is off by default, says why, and touches nothing', async () => {
   await box.baton('config', 'agents.antigravity.enabled', 'null');
   const before = fs.readFileSync(hooksFile, 'utf8');
   await expect(start()).rejects.toThrow(/is off.*suspended.*enabled true/);
+  expect(await client.call('settings', { agent: 'antigravity', cwd: box.project })).toEqual([]);
   expect(fs.readFileSync(hooksFile, 'utf8')).toBe(before);
   await box.baton('config', 'agents.antigravity.enabled', 'true');
 });
@@ -110,6 +111,19 @@ test('the chat moves with a new conversation, but not with a subagent', async ()
   await agy.send('/new');
   await chat(agy, 'fresh');
   expect(agy.texts('user')).toEqual(['fresh']);
+});
+
+test('mode and model can be chosen, and the badge follows Shift+Tab in the terminal', async () => {
+  const offered = await client.call('settings', { agent: 'antigravity', cwd: box.project });
+  expect(offered.map(({ id }) => id)).toEqual(['model', 'mode']);
+  const agy = await start();
+  await chat(agy, 'one');
+  await call('configure', agy, { setting: 'mode', value: 'plan' });
+  await agy.until(() => agy.state.mode === 'Plan');
+  await call('configure', agy, { setting: 'model', value: 'other' });
+  await expect.poll(agy.screen).toContain('plan · other');
+  agy.keys('\x1b[Z');
+  await agy.until(() => agy.state.mode === 'Default');
 });
 
 test('a restart resumes without the first prompt', async () => {

@@ -2,6 +2,7 @@ import { atLeast, versionOf } from '../../system/executable';
 import { acpAdapter } from '../acp/adapter';
 import type { Adapter, Driver, Launch, Setup } from '../adapter';
 import { readItemLog } from '../item-log';
+import { flagsFor, settingsOf } from './choices';
 import { AntigravityDriver } from './driver';
 import { LAUNCHER, lendHooks } from './hooks';
 import { isTranscript, listConversations, transcriptOf } from './store';
@@ -37,7 +38,7 @@ function startInTerminal(launch: Launch): Driver {
   const returnHooks = lendHooks(launch.env);
   try {
     const env = { ...launch.env, BATON_TOKEN: launch.token, [LAUNCHER]: launch.launcher };
-    const program = launch.spawn(argsFor(launch), env);
+    const program = launch.spawn([...argsFor(launch), ...flagsFor(launch.settings)], env);
     const driver = new AntigravityDriver(launch, program);
     void program.exited.then(returnHooks);
     return driver;
@@ -54,6 +55,7 @@ export const antigravity: Adapter = {
     return overAcp ? acp.start(launch) : startInTerminal(launch);
   },
   history: ({ path }) => (isTranscript(path) ? transcriptOf(path) : readItemLog(path)),
+  settings: async (setup, cwd) => ((await hasAcp(setup)) && (await acp.settings?.(setup, cwd))) || settingsOf(),
   list: (query, { env }) => listConversations(query, env),
   file: (path, records) => (records.some(isStep) ? transcriptOf(path) : undefined),
 };

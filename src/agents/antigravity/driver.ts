@@ -10,7 +10,8 @@ import { Changes } from '../changes';
 import { DialogCard } from '../dialog-card';
 import { clip, stopped, undelivered } from '../transcript';
 import { ApprovalCard } from './approvals';
-import { looksIdle, readApproval, readInputBox, showsMenu } from './screen';
+import { MODES, settingsOf } from './choices';
+import { looksIdle, readApproval, readInputBox, readMode, showsMenu } from './screen';
 import { transcriptOf, transcriptPath } from './store';
 
 const SCREEN_WITHIN = 5000;
@@ -31,6 +32,7 @@ export class AntigravityDriver implements Driver {
   private feed: (Pick<Followed, 'more' | 'translator'> & { id: string; stop(): void }) | undefined;
   private started = false;
   private turn: string | null = null;
+  private mode: string | undefined;
   private turns = 0;
   private interrupted: string | null = null;
   private promptWaits = false;
@@ -120,6 +122,21 @@ export class AntigravityDriver implements Driver {
     throw new Problem("Antigravity's dialog did not take the answer. Give it in the terminal.", 'terminal');
   }
 
+  async configure(setting: string, value: string): Promise<void | 'restart'> {
+    if (setting !== 'mode') return 'restart';
+    // The way to one mode leads through others, in which a running turn might edit unasked.
+    for (let presses = 0; this.mode !== value; presses++) {
+      if (presses > MODES.length || this.turn || this.box === undefined) {
+        throw new Problem(
+          "Antigravity's mode cannot be set now. Let its turn end, or press Shift+Tab in its terminal.",
+        );
+      }
+      const { mode } = this;
+      this.program.write('\x1b[Z');
+      if (!(await this.changes.until(() => this.mode !== mode, SCREEN_WITHIN))) presses = MODES.length;
+    }
+  }
+
   /** `PreInvocation` comes before each call of the model, and `Stop`, which has `fullyIdle`, after the last. */
   async hook(payload: string): Promise<string> {
     const { conversationId: id, fullyIdle } = JSON.parse(payload) as { conversationId?: string; fullyIdle?: boolean };
@@ -175,6 +192,10 @@ export class AntigravityDriver implements Driver {
     for (const item of this.feed?.more() ?? []) this.put(item);
     const rows = this.launch.screen.rows();
     this.started ||= this.box !== undefined;
+    if (this.box !== undefined && readMode(rows) !== this.mode) {
+      this.mode = readMode(rows);
+      this.launch.report.details({ settings: settingsOf(this.launch.settings['model'], this.mode) });
+    }
     this.card.show(readApproval(rows), this.feed?.translator.running ?? []);
     this.dialog.show(this.card.requests.length ? undefined : this.obstacle(rows));
     if (this.turn && looksIdle(rows)) this.idleTimer ??= setTimeout(() => this.abandonTurn(), IDLE_AFTER);

@@ -10,6 +10,10 @@ export const looksIdle = (rows: string[]): boolean => footerOf(rows).includes('?
 /** A list that takes the keys, such as an approval, a picker or the question whether to trust a folder. */
 export const showsMenu = (rows: string[]): boolean => footerOf(rows).includes('↑/↓ Navigate');
 
+/** The footer names the mode before the model, unless it is the default one. */
+export const readMode = (rows: string[]): string =>
+  /(?:^|\s)(accept-edits|plan|auto) · /.exec(rows.slice(rows.findLastIndex(isRule) + 1).join(' '))?.[1] ?? 'default';
+
 /** The text in the input box, or undefined if something else has its place. */
 export function readInputBox(screen: Pick<Screen, 'rows'>): string | undefined {
   const rows = screen.rows();

@@ -17,6 +17,9 @@ const RULE = '─'.repeat(40);
 
 let id = flag('--conversation');
 let draft = '';
+const MODES = ['default', 'accept-edits', 'plan'];
+let mode = flag('--mode') ?? 'default';
+const status = () => `    ${mode === 'default' ? '' : `${mode} · `}${flag('--model') ?? 'Gemini'}`;
 /** What waits for a key during a turn, or before the first. */
 let waiting;
 
@@ -39,10 +42,10 @@ function hook(event, more = {}) {
   }
 }
 
-function draw(rows = [RULE, `> ${draft.replaceAll('\n', '\n  ')}`, RULE, '? for shortcuts']) {
+function draw(rows = [RULE, `> ${draft.replaceAll('\n', '\n  ')}`, RULE, `? for shortcuts${status()}`]) {
   if (!flag('-p')) process.stdout.write(`\x1b[H\x1b[2J${rows.join('\n').replaceAll('\n', '\r\n')}`);
 }
-const drawWorking = () => draw([RULE, '>', RULE, 'esc to cancel']);
+const drawWorking = () => draw([RULE, '>', RULE, `esc to cancel${status()}`]);
 const key = (...keys) => new Promise((resolve) => (waiting = (data) => keys.includes(data) && resolve(data)));
 
 async function run(command) {
@@ -95,7 +98,8 @@ else {
   process.stdin.on('data', (data) => {
     if (waiting) return waiting(data);
     if (data === '\r') return void submit(draft.trim());
-    draft = data === '\x15' ? '' : draft + data.replaceAll('\x1b[200~', '').replaceAll('\x1b[201~', '');
+    if (data === '\x1b[Z') mode = MODES[(MODES.indexOf(mode) + 1) % MODES.length];
+    else draft = data === '\x15' ? '' : draft + data.replaceAll('\x1b[200~', '').replaceAll('\x1b[201~', '');
     draw();
   });
   if (fs.existsSync('untrusted')) {
