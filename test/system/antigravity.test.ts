@@ -162,6 +162,21 @@ test("the hooks join the user's own only while a session runs, and leave an agy 
   ]);
 });
 
+test('a conversation counts as running while its turn is unfinished and recent', async () => {
+  const logs = path.join(box.home, '.gemini/antigravity-cli/brain/by-hand/.system_generated/logs');
+  const file = path.join(logs, 'transcript.jsonl');
+  const step = (type, more) => fs.appendFileSync(file, `${JSON.stringify({ step_index: 0, type, ...more })}\n`);
+  const running = async () => (await client.call('history', { id: 'by-hand' })).conversations[0].running;
+  fs.mkdirSync(logs, { recursive: true });
+  step('USER_INPUT', { content: '<USER_REQUEST>work</USER_REQUEST>' });
+  step('PLANNER_RESPONSE', { tool_calls: [{ name: 'run_command' }] });
+  expect(await running()).toBe(true);
+  fs.utimesSync(file, 1, 1);
+  expect(await running()).toBe(false);
+  step('PLANNER_RESPONSE', { content: 'Done' });
+  expect(await running()).toBe(false);
+});
+
 test('a hooks file that is not valid is left as it is', async () => {
   fs.writeFileSync(hooksFile, '{ "mine": ');
   await expect(start()).rejects.toThrow('left as it is');

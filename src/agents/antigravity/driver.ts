@@ -48,6 +48,10 @@ export class AntigravityDriver implements Driver {
     readonly program: Program,
   ) {
     if (launch.conversation) this.follow(launch.conversation.id);
+    if (launch.elsewhere) {
+      const text = 'Antigravity cannot fork a conversation. If another agy still works in this one, end that first.';
+      this.put({ id: 'elsewhere', kind: 'notice', text, turn: '' });
+    }
     const unlisten = launch.screen.onChange(() => {
       this.drawTimer ??= setTimeout(() => ((this.drawTimer = undefined), this.sync()), DRAWN_AFTER);
     });

@@ -4,12 +4,14 @@ import { basename, join, sep } from 'node:path';
 import { cut } from '../../protocol/text';
 import type { Env } from '../../system/environment';
 import type { Past, Query } from '../adapter';
-import { linesFrom } from '../lines';
+import { linesBefore, linesFrom } from '../lines';
 import { Listing, type Summary } from '../listing';
 import { Transcript } from '../transcript';
-import { AntigravityTranslator } from './translate';
+import { AntigravityTranslator, isStep } from './translate';
 
 const MAX_TITLE = 200;
+/** Nothing marks an interrupted turn, so one that has been silent for this long counts as over. */
+const SILENCE = 30 * 60_000;
 
 export const geminiHome = (env: Env) => join(env['HOME'] || homedir(), '.gemini');
 
@@ -50,6 +52,17 @@ function foldersIn(log: string): Map<string, string> {
   return folders;
 }
 
+/** A turn is over once the model has answered without a call, or has failed. */
+function isMidTurn(path: string): boolean {
+  for (const { record } of linesBefore(path, Infinity)) {
+    if (!isStep(record)) continue;
+    if (record.type === 'ERROR_MESSAGE' || record.status === 'ERROR') return false;
+    if (record.type === 'PLANNER_RESPONSE') return Boolean(record.tool_calls?.length);
+    if (record.type === 'USER_INPUT') return true;
+  }
+  return false;
+}
+
 const listing = new Listing(summarise, () => new AntigravityTranslator());
 
 export async function listConversations(query: Query, env: Env): Promise<Past[]> {
@@ -62,6 +75,6 @@ export async function listConversations(query: Query, env: Env): Promise<Past[]>
   return found.map((past) => ({
     ...past,
     cwd: folders?.get(past.id) ?? folders?.get(past.title) ?? '',
-    running: false,
+    running: Date.now() - past.updatedAt < SILENCE && isMidTurn(past.path),
   }));
 }
