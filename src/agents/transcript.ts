@@ -44,7 +44,7 @@ export const stopped = (item: Item): Item =>
 export const undelivered = (words: string): Item => ({
   id: randomId(),
   kind: 'notice',
-  text: `This did not reach the agent: ${words}`,
+  text: `This may not have reached the agent: ${words}`,
   turn: '',
   error: true,
 });
