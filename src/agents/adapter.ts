@@ -114,6 +114,8 @@ export interface Driver {
   ready(signal: AbortSignal): Promise<void>;
   /** Resolves when the agent has the prompt, not when its turn ends. */
   send(prompt: Outgoing): Promise<Delivery>;
+  /** After an adoption: whether a prompt that was on its way is known not to have arrived, and can be sent again. */
+  unsent?(prompt: Outgoing): Promise<boolean>;
   /** `send` in the middle of a turn. */
   steer?(prompt: Outgoing): Promise<Delivery>;
   /** Interrupts the running turn. A repeat does no harm. */

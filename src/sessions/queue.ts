@@ -24,6 +24,8 @@ export class Queue {
   private target: Target | undefined;
   private pumping: Target | undefined;
   private waiting: AbortController | undefined;
+  /** After an adoption: what the earlier host was in the middle of sending. */
+  private interrupted: StoredPrompt[] = [];
   private doubting = false;
   private clock: NodeJS.Timeout | undefined;
 
@@ -96,8 +98,7 @@ export class Queue {
   /** Delivers to this driver from now on. A prompt whose time passed while none ran is one like any other. */
   connect(driver: Driver, can: Target['can']): void {
     this.target = { driver, can };
-    // After an adoption: the earlier host ended in the middle of sending it.
-    for (const prompt of this.record.value.queue) if (prompt.state === 'sending') this.doubt(prompt);
+    this.interrupted = this.record.value.queue.filter(({ state }) => state === 'sending');
     this.expire();
     this.wake();
   }
@@ -167,6 +168,12 @@ export class Queue {
 
   private async pump(target: Target): Promise<void> {
     const { driver } = (this.pumping = target);
+    for (const prompt of this.interrupted.splice(0)) {
+      const unsent = await (async () => driver.unsent?.(this.outgoing(prompt, target.can())))().catch(() => false);
+      if (this.target !== target) break;
+      if (unsent) this.replace({ ...prompt, state: 'queued' });
+      else this.doubt(prompt);
+    }
     let tries = 0;
     for (let prompt; this.target === target && !this.record.value.paused && (prompt = this.next());) {
       const { signal } = (this.waiting = new AbortController());

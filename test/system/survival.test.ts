@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { runningIn } from '../../src/agents/claude/state-file';
 import { when } from '../../src/client/when';
 import { useAgent } from '../rig/agent';
 import { isAlive } from '../rig/stand-in';
@@ -73,6 +74,20 @@ test('an approval that was answered in the terminal while no host ran does not c
   await claude.said('Tool finished');
   await claude.send('next');
   await claude.said('You said: next');
+});
+
+test('a prompt that was typed but not entered when the host died goes once, and leaves no draft', async () => {
+  const claude = await rig.start();
+  await expect.poll(claude.screen).toContain('manual mode on');
+  const { pid } = runningIn(rig.box.claudeHome).find(({ cwd }) => cwd === claude.cwd);
+  process.kill(pid, 'SIGSTOP');
+  await claude.send('half way');
+  await claude.until(() => claude.queue[0]?.state === 'sending');
+  // By its answer, the keys that the host wrote before are on their way.
+  await claude.screen();
+  await killHost(async () => void process.kill(pid, 'SIGCONT'));
+  await claude.said('You said: half way');
+  expect([claude.texts('user'), claude.queue]).toEqual([['half way'], []]);
 });
 
 test('a flood is not frozen, and screen, scrollback and modes come back', async () => {

@@ -160,7 +160,9 @@ function Launch({ overview: { projects, agents }, form, save, browse }: LaunchPr
           {agent.chat && shelf === 'Installed' && (
             <button type="button" class="row picker" aria-expanded={unfolded} onClick={() => setUnfolded(!unfolded)}>
               <span>Options</span>{' '}
-              <span class="row-text line">{[...summary, url, runtime && labelOf(RUNTIME, runtime)].filter(Boolean).join(' · ') || 'Your defaults'}</span>
+              <span class="row-text line">
+                {[...summary, url, runtime && labelOf(RUNTIME, runtime)].filter(Boolean).join(' · ') || 'Your defaults'}
+              </span>
               <Icon name="forward" />
             </button>
           )}

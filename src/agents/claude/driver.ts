@@ -154,6 +154,10 @@ export class ClaudeDriver implements Driver {
     return delivery;
   }
 
+  unsent(prompt: Outgoing): Promise<boolean> {
+    return this.typist.unsent(prompt);
+  }
+
   interrupt(): void {
     this.sync();
     if (!this.turn || (this.ownInterrupt && Date.now() - this.escapedAt < ESCAPE_GAP)) return;

@@ -66,6 +66,13 @@ export class Typist {
     return this.alone(async () => ((await this.type(prompt)) ? this.submit(prompt) : 'later'));
   }
 
+  /** Whether a prompt that an earlier host was typing still stands in the box, and so lacks only its Enter. */
+  async unsent(prompt: Outgoing): Promise<boolean> {
+    if (!this.idle() || !readInputBox(this.screen) || !(await this.alone(() => this.catchUp()))) return false;
+    this.left = this.idle() && holds(readInputBox(this.screen), prompt.text) ? prompt : undefined;
+    return this.left !== undefined;
+  }
+
   /** Presses a key that changes `value`, at most `times` times, until that is `wanted`. */
   async cycle(key: string, value: () => string | undefined, wanted: string, times: number): Promise<boolean> {
     await this.alone(async () => {
