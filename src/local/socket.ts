@@ -1,8 +1,11 @@
 import type { Socket } from 'node:net';
 import type { Duplex } from '../protocol/duplex';
 import { MAX_FRAME } from '../protocol/limits';
+import { errorCode } from '../system/files';
 
 const PREFIX = 4;
+/** The other side closed with frames still on their way to it, as a command does once it has its answer. */
+const PEER_LEFT = new Set<unknown>(['EPIPE', 'ECONNRESET']);
 
 /** Frames on a stream socket, each after its length. Reading starts on the next turn of the event loop. */
 export function framed(socket: Socket): Duplex {
@@ -34,7 +37,7 @@ export function framed(socket: Socket): Duplex {
       duplex.onframe?.(frame);
     }
   };
-  socket.on('error', (error) => (failure = error));
+  socket.on('error', (error) => (failure = PEER_LEFT.has(errorCode(error)) ? undefined : error));
   socket.on('close', () => {
     if (!open) return;
     open = false;
