@@ -44,7 +44,9 @@ function same(ours: string, theirs: string): boolean {
 export class Offers {
   private offers: Offer[] = [];
 
+  /** Ends the asker's earlier offer for this route: a new code is how one takes back a code that others saw. */
   make(route: Route, from?: string): Offer {
+    for (const old of this.offers) if (old.route === route && old.from === from) old.expiresAt = 0;
     const offer = {
       route,
       from,

@@ -48,14 +48,27 @@ describe('a pairing link', () => {
 
   test('lasts five minutes', async () => {
     const { bridge } = await testBridge();
-    const [one, two] = [await bridge.pair({}), await bridge.pair({})];
+    const one = await bridge.pair({});
     vi.setSystemTime(one.expiresAt - 1);
     await pairKey(one.url);
+    const two = await bridge.pair({});
     vi.setSystemTime(two.expiresAt);
     const refusal = await pairKey(two.url).catch((error) => error);
     expect(refusal).toBeInstanceOf(Refusal);
     expect(refusal).toMatchObject({ code: 'pairing-expired', message: expect.stringContaining('baton pair') });
     expect((await bridge.pair({})).expiresAt - Date.now()).toBe(5 * MINUTE);
+  });
+
+  test('is voided by the next one of the same asker, and by no other', async () => {
+    const { bridge } = await testBridge();
+    const device = await pairKey((await bridge.pair({})).url);
+    const [old, oldInvite] = [await bridge.pair({}), bridge.invite(device.id)];
+    const [fresh, invite] = [await bridge.pair({}), bridge.invite(device.id)];
+    await expect(pairKey(old.url)).rejects.toMatchObject({ code: 'pairing-expired' });
+    for (const { code } of [old, oldInvite]) {
+      expect(await present(old.url, { code, name: 'x' })).toMatchObject({ code: 'pairing-expired' });
+    }
+    for (const { code } of [fresh, invite]) expect(await present(old.url, { code, name: 'x' })).toBeTypeOf('string');
   });
 
   test('may be repeated by the same key after a lost reply, but not after a revoke', async () => {
