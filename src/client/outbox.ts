@@ -75,6 +75,8 @@ export class Outbox {
   }
 
   private keep(refused: Letter): void {
+    // One that was discarded on its way must not come back with the next reload.
+    if (!this.letters.peek().some(({ args }) => args.id === refused.args.id)) return;
     this.store?.put(refused);
     this.letters.value = this.letters.peek().map((letter) => (letter.args.id === refused.args.id ? refused : letter));
   }
