@@ -45,7 +45,12 @@ export function loginEnv(timeout = LOGIN_TIMEOUT): Promise<Env> {
     };
     const timer = setTimeout(() => {
       fail(`did not finish its profile in ${timeout / 1000} s`);
-      if (child.pid) process.kill(-child.pid, 'SIGKILL');
+      child.stdout.destroy();
+      try {
+        if (child.pid) process.kill(-child.pid, 'SIGKILL');
+      } catch {
+        // The shell has ended, and only a daemon of its profile held the pipe open.
+      }
     }, timeout);
     let output = '';
     child.stdout.setEncoding('utf8').on('data', (chunk: string) => {

@@ -40,6 +40,10 @@ test('a profile that hangs is given up, with where Baton looked', async () => {
   expect((await loginEnv()).TWO).toBe('a=b\nc');
   fs.writeFileSync(path.join(root, '.profile'), 'exec sleep 100\n');
   await expect(loginEnv(200)).rejects.toThrow('/bin/bash did not finish its profile');
+  // The shell ends, and a daemon in a group of its own holds the pipe.
+  const daemon = "child_process.spawn('sleep', ['2'], { detached: true, stdio: 'inherit' }).unref()";
+  fs.writeFileSync(path.join(root, '.profile'), `exec '${process.execPath}' -e "${daemon}"\n`);
+  await expect(loginEnv(1000)).rejects.toThrow('/bin/bash did not finish its profile');
 });
 
 test('a file is watched before its folders exist', async () => {
