@@ -14,7 +14,10 @@ export async function findTmux(env: Env): Promise<{ path: string; version: strin
   const asked = versions.get(path) ?? runProgram(path, ['-V'], { env }).then(({ stdout }) => stdout);
   versions.set(path, asked);
   const version = /\d+\.\d+\w?/.exec(await asked)?.[0] ?? '';
-  return { path, version, usable: version.localeCompare(OLDEST, 'en', { numeric: true }) >= 0 };
+  const usable = version.localeCompare(OLDEST, 'en', { numeric: true }) >= 0;
+  // The user may update it, and a busy machine may have missed the answer.
+  if (!usable) versions.delete(path);
+  return { path, version, usable };
 }
 
 /** The tmux to run a launch in, or undefined for a direct PTY. */
