@@ -2,9 +2,10 @@ import type { Args, Diagnosis } from '../protocol/commands';
 import { messageOf, Problem } from '../protocol/errors';
 import type { Agent, Setting } from '../protocol/overview';
 import { oneLine } from '../protocol/text';
+import { versionOf } from '../runtime/run';
 import { readConfig, type Config } from '../system/config';
 import { loginEnv, withoutParent, type Env } from '../system/environment';
-import { findExecutable, searchPath, versionOf } from '../system/executable';
+import { findExecutable, searchPath } from '../system/executable';
 import type { AgentEntry, HookChange, Setup } from './adapter';
 import { CATALOG, loadShell, ownAgent } from './catalog';
 

@@ -1,5 +1,8 @@
 import { execFile } from 'node:child_process';
 import { homedir } from 'node:os';
+import { Problem } from '../protocol/errors';
+import { oneLine } from '../protocol/text';
+import type { Env } from '../system/environment';
 import { batchLine, isBatchFile } from './batch';
 import { systemProgram } from './processes';
 
@@ -7,7 +10,7 @@ const TIMEOUT = 20_000;
 const MAX_OUTPUT = 16 * 1024 * 1024;
 
 interface Options {
-  env: Record<string, string>;
+  env: Env;
   cwd?: string;
   input?: string;
 }
@@ -31,4 +34,17 @@ export function runProgram(file: string, args: string[], { env, cwd = homedir(),
     });
     stdin?.on('error', () => {}).end(input);
   });
+}
+
+/** What a program prints for one flag, such as `--version`. */
+export async function askProgram(file: string, flag: string, env: Env): Promise<string> {
+  const { stdout, failure } = await runProgram(file, [flag], { env });
+  if (!failure) return stdout;
+  const cause = oneLine(failure, 300);
+  throw new Problem(`\`${file} ${flag}\` failed: ${cause}. Check that it runs in your terminal.`, 'launch_error');
+}
+
+/** A program's version, such as `2.1.358`, or null if it prints none. */
+export async function versionOf(file: string, env: Env): Promise<string | null> {
+  return /\d+\.\d+\.\d+/.exec(await askProgram(file, '--version', env))?.[0] ?? null;
 }

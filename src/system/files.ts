@@ -1,6 +1,7 @@
 import {
   existsSync,
   mkdirSync,
+  readdirSync,
   readFileSync,
   realpathSync,
   renameSync,
@@ -8,7 +9,7 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { messageOf, Problem } from '../protocol/errors';
 
 export const errorCode = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code;
@@ -60,4 +61,13 @@ export function changeJson<T extends object>(named: string, change: (old: T, inv
   if (text !== JSON.stringify(old, null, 2))
     writeAtomic(file, `${text}\n`, statSync(file, { throwIfNoEntry: false })?.mode);
   return file;
+}
+
+/** The paths in a folder, which need not exist. */
+export function entriesOf(folder: string, ending = ''): string[] {
+  try {
+    return readdirSync(folder).flatMap((name) => (name.endsWith(ending) ? [join(folder, name)] : []));
+  } catch {
+    return [];
+  }
 }

@@ -1,4 +1,5 @@
-import { atLeast, versionOf } from '../../system/executable';
+import { versionOf } from '../../runtime/run';
+import { atLeast } from '../../system/executable';
 import { acpAdapter } from '../acp/adapter';
 import type { Adapter, Driver, Launch, Setup } from '../adapter';
 import { readItemLog } from '../item-log';

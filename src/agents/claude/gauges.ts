@@ -1,5 +1,6 @@
 import { basename, join } from 'node:path';
 import type { Details, Usage } from '../../protocol/timeline';
+import { entriesOf } from '../../system/files';
 import type { Launch } from '../adapter';
 import { pathsIn } from '../listing';
 import { askOffer, MODES, NO_OFFER, settingsOf } from './choices';
@@ -39,7 +40,7 @@ export const todosOf = (todos: Todo[]): Details['todos'] =>
 export const tasksOf = (transcript: string) => join(homeOf(transcript), 'tasks', basename(transcript, '.jsonl'));
 
 export function readTasks(folder: string): Details['todos'] {
-  const tasks = pathsIn(folder, '.json').flatMap((file) => readJson<Todo>(file) ?? []);
+  const tasks = entriesOf(folder, '.json').flatMap((file) => readJson<Todo>(file) ?? []);
   return todosOf(tasks.sort((a, b) => Number(a.id) - Number(b.id)));
 }
 

@@ -3,6 +3,7 @@ import { basename, join } from 'node:path';
 import { cut } from '../../protocol/text';
 import type { Item, Page } from '../../protocol/timeline';
 import { watchFile, watchFolder } from '../../system/watch';
+import { entriesOf } from '../../system/files';
 import type { History, Past, Query } from '../adapter';
 import { linesBefore, linesFrom } from '../lines';
 import { Listing, pathsIn, type Summary } from '../listing';
@@ -83,7 +84,7 @@ export class ClaudeHistory implements History {
 
   private findSubagents(): void {
     const known = new Set(this.subagents.values());
-    for (const file of pathsIn(this.folder, '.meta.json')) {
+    for (const file of entriesOf(this.folder, '.meta.json')) {
       const name = basename(file, '.meta.json');
       const call = !known.has(name) && readJson<{ toolUseId: string }>(file)?.toolUseId;
       if (call) this.subagents.set(call, name);
@@ -124,7 +125,7 @@ function summarise(path: string): Summary | undefined {
 const listing = new Listing(summarise, () => new ClaudeTranslator());
 
 export async function listConversations(query: Query, home: string): Promise<Past[]> {
-  const files = pathsIn(join(home, 'projects')).flatMap((folder) => pathsIn(folder, `${query.id ?? ''}.jsonl`));
+  const files = entriesOf(join(home, 'projects')).flatMap((folder) => entriesOf(folder, `${query.id ?? ''}.jsonl`));
   const running = new Set(runningIn(home).map(({ sessionId }) => sessionId));
   // Older versions kept subagents' files beside the conversations.
   const found = await listing.list(

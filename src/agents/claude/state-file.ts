@@ -1,8 +1,7 @@
 // A running Claude Code says what it is doing in `sessions/<process id>.json`.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { errorCode } from '../../system/files';
-import { pathsIn } from '../listing';
+import { entriesOf, errorCode } from '../../system/files';
 import { homeOf, readJson } from './home';
 
 export type Activity = 'idle' | 'busy' | 'waiting';
@@ -24,7 +23,7 @@ export function isAlive(pid: number | undefined): boolean {
 
 /** The Claude Codes that run now, newest first. One that was killed has left its file behind. */
 export function runningIn(home: string): (Partial<StateFile> & { path: string })[] {
-  const states = pathsIn(join(home, 'sessions'), '.json').map((path) => ({ ...readJson<StateFile>(path), path }));
+  const states = entriesOf(join(home, 'sessions'), '.json').map((path) => ({ ...readJson<StateFile>(path), path }));
   return states.filter(({ pid }) => isAlive(pid)).sort((a, b) => (b.startedAt ?? 0) - (a.startedAt ?? 0));
 }
 

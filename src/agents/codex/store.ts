@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import { cut } from '../../protocol/text';
 import type { Env } from '../../system/environment';
-import { errorCode, readText } from '../../system/files';
+import { entriesOf, errorCode, readText } from '../../system/files';
 import type { Past, Query } from '../adapter';
 import { linesFrom } from '../lines';
 import { Listing, pathsIn, type Summary } from '../listing';
@@ -31,8 +31,8 @@ export const homeFor = (env: Env): string => env['CODEX_HOME'] || join(env['HOME
 
 /** Rollouts lie in a folder for each year, month and day. */
 function rolloutsIn(sessions: string, ending = '.jsonl'): string[] {
-  const days = [1, 2, 3].reduce((folders) => folders.flatMap((folder) => pathsIn(folder)), [sessions]);
-  return days.flatMap((day) => pathsIn(day, ending));
+  const days = [1, 2, 3].reduce((folders) => folders.flatMap((folder) => entriesOf(folder)), [sessions]);
+  return days.flatMap((day) => entriesOf(day, ending));
 }
 
 /** Another thread's rollout, in the same store as `path`. */
@@ -40,8 +40,8 @@ export function rolloutBeside(path: string, thread: string): string | undefined 
   const sessions = resolve(path, '../../../..');
   if (basename(sessions) !== 'sessions') return undefined;
   const name = `${thread}.jsonl`;
-  const found = pathsIn(resolve(path, '..'), name)[0] ?? rolloutsIn(sessions, name)[0];
-  return found ?? pathsIn(resolve(sessions, '../archived_sessions'), name)[0];
+  const found = entriesOf(resolve(path, '..'), name)[0] ?? rolloutsIn(sessions, name)[0];
+  return found ?? entriesOf(resolve(sessions, '../archived_sessions'), name)[0];
 }
 
 export function metaOf(record: unknown): Meta | undefined {
@@ -83,7 +83,7 @@ function summarise(path: string): Summary | undefined {
 
 /** Tells whether a Codex process has a thread open. Its lock file outlives a crash, but the lock does not. */
 export function lockedIn(home: string): (thread: string) => boolean {
-  const files = new Map(pathsIn(join(home, 'thread-writer-locks')).map((file) => [basename(file, '.lock'), file]));
+  const files = new Map(entriesOf(join(home, 'thread-writer-locks')).map((file) => [basename(file, '.lock'), file]));
   const table = process.platform === 'linux' && files.size ? readText('/proc/locks') : undefined;
   return (thread) => {
     const file = files.get(thread);
