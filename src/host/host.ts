@@ -64,18 +64,31 @@ async function serve(paths: Paths, listener: Listener, { location, port }: HostO
       if (problems.includes(message)) show(problems.filter((other) => other !== message));
     };
   };
-  const attempt = <T>(step: () => T): T | undefined => {
+  const attempt = (step: () => void) => {
     try {
-      return step();
+      step();
     } catch (error) {
-      return void problem(error);
+      problem(error);
     }
   };
 
   let config: Pick<Config, 'keepAwake' | 'idleExitSeconds'> = { keepAwake: 'shared', idleExitSeconds: 0 };
+  let configFault: { message: string; withdraw(): void } | undefined;
+  /** What is wrong with the config shows until it is repaired, or is wrong in another way. */
+  const fromConfig = <T>(use: (read: Config) => T): T | undefined => {
+    const before = configFault;
+    configFault = undefined;
+    try {
+      return use(readConfig(paths.config));
+    } catch (error) {
+      return void (configFault = { message: messageOf(error), withdraw: problem(error) });
+    } finally {
+      if (before?.message !== configFault?.message) before?.withdraw();
+    }
+  };
   const reconfigure = () =>
-    attempt(() => {
-      config = readConfig(paths.config);
+    fromConfig((read) => {
+      config = read;
       overview.dispatch({ type: 'set', values: { agents: agents.refresh() } });
     });
   const unwatch = watchFile(paths.config, reconfigure);
@@ -90,7 +103,7 @@ async function serve(paths: Paths, listener: Listener, { location, port }: HostO
     env: () => loginEnv().catch(() => withoutParent(process.env)),
     appFolder: join(__dirname, 'phone'),
     // A config that cannot be read must not unpair anything.
-    expiryDays: () => attempt(() => readConfig(paths.config).deviceExpiryDays) ?? Infinity,
+    expiryDays: () => fromConfig((read) => read.deviceExpiryDays) ?? Infinity,
     accept: (duplex, device) => admit(duplex, { role: 'device', name: device.name, device: device.id }),
     changed: (values) => overview.dispatch({ type: 'set', values }),
   });
@@ -98,7 +111,7 @@ async function serve(paths: Paths, listener: Listener, { location, port }: HostO
   const push = new Push({
     log,
     subscribers: bridge.subscribers,
-    hosts: () => attempt(() => readConfig(paths.config).pushHosts) ?? [],
+    hosts: () => fromConfig((read) => read.pushHosts) ?? [],
   });
   const awake = new Awake(log, withoutParent(process.env));
   const sleep = new SleepWatch((id) => sessions.find(id)?.haltForSleep() ?? true);

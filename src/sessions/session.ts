@@ -53,6 +53,7 @@ export class Session {
   private restored: Promise<void> | undefined;
   /** Starts and stops take turns. */
   private lifecycle: Promise<unknown> = Promise.resolve();
+  private disposed = false;
   private seen = { looked: false, attended: false };
   private turn: string | null = null;
   private status: Status;
@@ -129,6 +130,8 @@ export class Session {
     return this.serially(async () => {
       const { agent, profile, task, cwd, launch: current } = this.record.value;
       if (launch !== current) return;
+      // Nothing would list or stop an agent that started now.
+      if (this.disposed) throw new Problem("That session has been removed, or Baton's host is stopping.", 'no-session');
       if (this.live && this.can.outside) throw new Problem('This agent runs outside Baton. Use "Continue here".');
       realFolder(cwd);
       if (!this.live) this.context.admit();
@@ -149,6 +152,7 @@ export class Session {
   }
 
   async dispose(): Promise<void> {
+    this.disposed = true;
     await this.stop(undefined, "Stopped with Baton's host.", true);
     await this.runner.dispose();
   }

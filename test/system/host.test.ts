@@ -193,3 +193,26 @@ test('bad frames, a wrong token and another protocol end only their own connecti
   await expect(client.call('constructor', {})).rejects.toThrow('does not know');
   expect(demo.state.status).toBe('idle');
 });
+
+test('a broken config shows its present fault only, and none once it is repaired', async () => {
+  const { box, client } = await bare();
+  const problems = () => client.overview.value.problems;
+  fs.writeFileSync(box.paths.config, '{');
+  await when(() => problems().join().includes('not valid JSON'));
+  fs.writeFileSync(box.paths.config, '{ "maxSessions": 0 }');
+  await when(() => problems().length === 1 && problems()[0].includes('maxSessions'));
+  fs.writeFileSync(box.paths.config, '{}');
+  await expect.poll(problems).toEqual([]);
+});
+
+test('a restart that crosses a removal starts no agent and stores nothing', async () => {
+  const { box, client, start } = await bare();
+  await start('shell');
+  const [{ id: session, launch }] = client.overview.value.sessions;
+  const [, restarted] = await Promise.allSettled([
+    client.call('remove', { session }),
+    client.call('restart', { session, launch }),
+  ]);
+  expect(restarted).toMatchObject({ reason: { code: 'no-session' } });
+  expect(fs.readdirSync(box.paths.sessions)).toEqual([]);
+});
