@@ -17,11 +17,14 @@ test('a prompt written offline is kept across a reload, and sent once', async ()
   await message.fill('half a thought');
 
   // Only the app's files get through.
-  await page.addInitScript(() => {
+  const blockSockets = () => {
     window.WebSocket = new Proxy(WebSocket, {
       construct: (Real, [url]) => new Real(window.name === 'back' ? url : `${url}-closed`),
     });
-  });
+  };
+  await page.addInitScript(blockSockets);
+  // This page too, which may dial again before it reloads.
+  await page.evaluate(blockSockets);
   network.up = true;
   await page.evaluate(() => void location.reload());
   await page.waitForEvent('load');
