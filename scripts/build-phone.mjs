@@ -8,7 +8,7 @@ const SOURCE = 'webview/phone';
 const OUT = 'dist/phone';
 const ENTRY = `${SOURCE}/main.tsx`;
 const PAGE_STYLES = ['webview/ui/ui.css', `${SOURCE}/phone.css`];
-/** Connects while the script still loads, which saves two round trips. The bridge's CSP names its hash. */
+/** Connects while the script still loads, which saves two round trips. */
 const EARLY_SOCKET = "earlySocket=new WebSocket(origin.replace('http','ws')+'/socket')";
 
 const OPTIONS = {

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { extname, join } from 'node:path';
@@ -28,8 +29,6 @@ const ENCODINGS = [
 
 const POLICY = [
   "default-src 'none'",
-  // The page's one inline script, which opens its socket early.
-  "script-src 'self' 'sha256-uq24Hs/zelwJ8InNH13i1cqqUDG4XIRk4yXSu9fcgjU='",
   // xterm.js writes its own style elements.
   "style-src 'self' 'unsafe-inline'",
   "img-src 'self' data:",
@@ -41,8 +40,17 @@ const POLICY = [
   "frame-ancestors 'none'",
 ];
 
+/** Of inline scripts, only those run that the build wrote into `page`. */
+function policyOf(page = '') {
+  const hashes = Array.from(
+    page.matchAll(/<script>(.*?)<\/script>/gs),
+    ([, script = '']) => ` 'sha256-${createHash('sha256').update(script).digest('base64')}'`,
+  );
+  return { 'Content-Security-Policy': [...POLICY, `script-src 'self'${hashes.join('')}`].join('; ') };
+}
+
 const HEADERS = {
-  'Content-Security-Policy': POLICY.join('; '),
+  ...policyOf(),
   'Cross-Origin-Resource-Policy': 'same-origin',
   'X-Content-Type-Options': 'nosniff',
   'Referrer-Policy': 'no-referrer',
@@ -73,6 +81,7 @@ export async function serveAppFile(folder: string, path: string, request: Incomi
     if (!body) continue;
     return reply(response, 200, body, {
       'Content-Type': type,
+      ...(name.endsWith('.html') && policyOf(await readFile(join(folder, name), 'utf8').catch(() => ''))),
       Vary: 'Accept-Encoding',
       ...(suffix && { 'Content-Encoding': encoding }),
       ...(HASHED.test(name) && { 'Cache-Control': 'max-age=31536000, immutable' }),

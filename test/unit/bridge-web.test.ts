@@ -24,7 +24,7 @@ describe('the app files', () => {
     expect(page.headers['content-security-policy'].split('; ')).toEqual(
       expect.arrayContaining([
         "default-src 'none'",
-        expect.stringMatching(/^script-src 'self' 'sha256-[^ ]+'$/),
+        "script-src 'self'",
         "frame-ancestors 'none'",
       ]),
     );
@@ -38,6 +38,16 @@ describe('the app files', () => {
       expect(script.headers['cache-control']).toContain('immutable');
     }
     expect((await get(bridge.url, '/', {}, 'POST')).status).toBe(405);
+  });
+
+  test('may run the inline script that the page was built with', async () => {
+    const { bridge, home } = await testBridge();
+    fs.writeFileSync(`${home}/phone/index.html`, '<script src="/main.js"></script><script>abc</script>');
+    fs.writeFileSync(`${home}/phone/index.html.gz`, 'packed');
+    const { headers } = await get(bridge.url, '/', { 'accept-encoding': 'gzip' });
+    expect(headers['content-security-policy'].split('; ')).toContain(
+      "script-src 'self' 'sha256-ungWv48Bz+pBQUDeXa4iI7ADYaOWF3qctBD/YfIAFa0='",
+    );
   });
 
   test('are all that is served', async () => {
