@@ -5,7 +5,7 @@ import type { Pairing } from '../protocol/commands';
 import type { Route } from '../protocol/overview';
 import { writeAtomic } from '../system/files';
 import { connect, type Connection, find, paths } from './connection';
-import { type Format, Misuse, print, say, table } from './output';
+import { type Format, Misuse, note, print, say, table } from './output';
 
 async function makeLink(host: Connection, key: string | undefined, how: { route?: Route; url?: string }) {
   return host.call('pair', { ...how, session: key === undefined ? undefined : (await host.session(key)).id });
@@ -65,7 +65,8 @@ export async function open(key: string | undefined, options: Format): Promise<vo
 }
 
 export async function devices(options: Format): Promise<void> {
-  const { devices } = await (await connect()).state();
+  const { devices, problems } = await (await connect()).state();
+  for (const problem of problems) note(problem);
   const rows = devices.map((d) => [d.id, d.name, d.route, d.online ? 'online' : ago(d.lastSeen)]);
   print(options, devices, () =>
     rows.length ? table([['ID', 'NAME', 'ROUTE', 'LAST SEEN'], ...rows]) : 'No devices. Pair one with `baton pair`.',

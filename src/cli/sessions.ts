@@ -8,7 +8,7 @@ import { isLive, type Runtime, type Session } from '../protocol/overview';
 import { attachTo, terminalSize } from './attach';
 import { callerEnv, connect, type Connection } from './connection';
 import { lookUp } from './history';
-import { type Format, Misuse, print, table } from './output';
+import { type Format, Misuse, note, print, table } from './output';
 
 /** How long a detached start watches for a crash before it trusts an agent that is still starting. */
 const STARTS_WITHIN = 15_000;
@@ -108,7 +108,9 @@ export function live(session: Session): Session {
 }
 
 export async function list(options: Format & { all?: boolean }): Promise<void> {
-  const sessions = (await (await connect()).state()).sessions.filter(({ archived }) => options.all || !archived);
+  const { sessions: all, problems } = await (await connect()).state();
+  for (const problem of problems) note(problem);
+  const sessions = all.filter(({ archived }) => options.all || !archived);
   const row = (s: Session) => [s.id, s.name, s.agent, s.archived ? 'archived' : s.status, ago(s.since), s.cwd];
   print(options, sessions, () =>
     sessions.length

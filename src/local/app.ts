@@ -28,9 +28,14 @@ export function installApp(paths: Paths, dist: string): string {
     if (readText(paths.launcher) !== launcher) writeAtomic(paths.launcher, launcher, 0o700);
     return folder;
   } catch (error) {
-    const next = "Check the disk's space and permissions, or set BATON_HOME to another folder.";
-    throw new Problem(`Could not set up ${paths.home}: ${messageOf(error)}. ${next}`, 'storage');
+    throw unusableHome(paths, error);
   }
+}
+
+export function unusableHome({ home }: Paths, error: unknown): Problem {
+  if (error instanceof Problem) return error;
+  const next = "Check the disk's space and permissions, or set BATON_HOME to another folder.";
+  return new Problem(`Could not set up ${home}: ${messageOf(error)}. ${next}`, 'storage');
 }
 
 /** Deletes the copies that are older than the running host. */

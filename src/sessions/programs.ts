@@ -1,4 +1,4 @@
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import type { Launch, Running } from '../agents/adapter';
@@ -33,6 +33,9 @@ export class Programs {
   /** Reads what an earlier host left. */
   recall(): this {
     this.note = readStored(this.file, Note);
+    // An adapter that failed on a note of its own would end the launch.
+    const notes = this.note ? readdirSync(this.scratch).filter((name) => name.endsWith('.json')) : [];
+    for (const name of notes) readStored(join(this.scratch, name), v.unknown());
     return this;
   }
 

@@ -189,6 +189,12 @@ export class Queue {
   private async deliver(target: Target, prompt: StoredPrompt, send: Driver['send']): Promise<Delivery> {
     const sending: StoredPrompt = { ...prompt, state: 'sending', after: this.said.at(-1)?.id };
     this.replace(sending);
+    // A later host would find it queued, and send it a second time.
+    if (!this.record.saved) {
+      this.replace(prompt);
+      this.setPaused(true);
+      return 'later';
+    }
     const delivery = await (async () => send(this.outgoing(prompt, target.can())))().catch(
       (): Delivery => 'unconfirmed',
     );

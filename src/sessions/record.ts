@@ -4,6 +4,9 @@ import { randomId } from '../protocol/ids';
 import { RUNTIMES } from '../protocol/overview';
 import { readStored, writeStored } from '../system/stored';
 
+/** How often a record that the disk refused is tried again. */
+const SAVE_AGAIN = 2000;
+
 const StoredPrompt = v.object({
   id: v.string(),
   text: v.string(),
@@ -83,14 +86,20 @@ const fileIn = (folder: string) => join(folder, 'session.json');
 
 /** What a session keeps across restarts of the host. */
 export class RecordFile {
+  private unsaved: { retry: NodeJS.Timeout; withdraw(): void } | undefined;
+
   constructor(
     readonly folder: string,
     public value: SessionRecord,
-    private readonly failed: (error: unknown) => void,
+    private readonly failed: (error: unknown) => () => void,
   ) {}
 
   static read(folder: string): SessionRecord | undefined {
     return readStored(fileIn(folder), SessionRecord);
+  }
+
+  get saved(): boolean {
+    return !this.unsaved;
   }
 
   /** For what a user asks: it takes effect only once it is on disk, and throws otherwise. */
@@ -98,15 +107,28 @@ export class RecordFile {
     const value = { ...this.value, ...values };
     writeStored(fileIn(this.folder), value);
     this.value = value;
+    this.settle();
   }
 
-  /** For what has happened already: it takes effect even if the disk refuses, which is reported. */
+  /** For what has happened already: it takes effect even if the disk refuses, which is reported until it is saved. */
   note(values: Partial<SessionRecord>): void {
     try {
       this.commit(values);
     } catch (error) {
       this.value = { ...this.value, ...values };
-      this.failed(error);
+      this.unsaved ??= { retry: setInterval(() => this.note({}), SAVE_AGAIN).unref(), withdraw: this.failed(error) };
     }
+  }
+
+  /** Makes a last try to save what the disk refused. */
+  close(): void {
+    if (this.unsaved) this.note({});
+    this.settle();
+  }
+
+  private settle(): void {
+    clearInterval(this.unsaved?.retry);
+    this.unsaved?.withdraw();
+    this.unsaved = undefined;
   }
 }

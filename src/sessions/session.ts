@@ -27,7 +27,8 @@ export interface SessionContext {
   paths: Paths;
   agents: Agents;
   log: Log;
-  problem(error: unknown): void;
+  /** Shows it to the user, until the result is called. */
+  problem(error: unknown): () => void;
   /** Throws if one more live session would be too many. */
   admit(): void;
   /** The session's summary may have changed. */
@@ -48,7 +49,7 @@ export class Session {
   private readonly timeline: SessionTimeline;
   private readonly answers = new AnswerReceipts();
   private readonly changes = new Changes();
-  private adopted: Promise<void> | undefined;
+  private adopted: Promise<unknown> | undefined;
   private hooksBack: Promise<void> | undefined;
   private restored: Promise<void> | undefined;
   /** Starts and stops take turns. */
@@ -110,12 +111,7 @@ export class Session {
   /** For a session that a new host finds on disk: one that ran in tmux is adopted, and any other was cut off. */
   recover(): void {
     if (this.record.value.ended) return;
-    try {
-      if (!this.runner.recall()) return this.end(CUT_OFF, true);
-    } catch (error) {
-      this.context.problem(error);
-      return this.end(CUT_OFF, true);
-    }
+    if (!this.runner.recall()) return this.end(CUT_OFF, true);
     this.adopted = this.serially(() => this.run((...how) => this.runner.adopt(...how))).catch(this.context.problem);
     this.hooksBack = this.adopted.then(() => sleep(HOOKS_RETURN_WITHIN, undefined, { ref: false }));
   }
@@ -155,6 +151,7 @@ export class Session {
     this.disposed = true;
     await this.stop(undefined, "Stopped with Baton's host.", true);
     await this.runner.dispose();
+    this.record.close();
   }
 
   update(values: Partial<SessionRecord>): void {

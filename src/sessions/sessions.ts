@@ -61,7 +61,7 @@ export class Sessions {
     return !this.starts.busy && this.all.every(safe);
   }
 
-  /** Lists the stored sessions. One that cannot be read is reported, and stays on disk. */
+  /** Lists the stored sessions. One that cannot be read is reported, and its files and its agent are left alone. */
   load(): void {
     const { paths, problem } = this.context;
     const launches = join(paths.run, 'launches');
@@ -72,7 +72,10 @@ export class Sessions {
     for (const entry of existsSync(paths.sessions) ? readdirSync(paths.sessions, { withFileTypes: true }) : []) {
       try {
         const record = entry.isDirectory() && RecordFile.read(join(paths.sessions, entry.name));
-        if (record) stored.push([entry.name, record]);
+        if (!record) continue;
+        // With an unreadable note it would count as ended, and a resume would start a second agent beside the first.
+        if (!record.ended) new Programs(join(launches, record.launch)).recall();
+        stored.push([entry.name, record]);
       } catch (error) {
         problem(error);
       }
@@ -167,7 +170,7 @@ export class Sessions {
   /** With `leave`, the sessions in tmux run on. */
   async close(leave = false): Promise<void> {
     this.closing = true;
-    if (leave) return this.all.forEach(({ queue }) => queue.freeze());
+    if (leave) return this.all.forEach(({ queue, record }) => (queue.freeze(), record.close()));
     await this.starts.settled();
     await Promise.allSettled(this.all.map((session) => session.dispose()));
   }

@@ -26,11 +26,20 @@ export function writeAtomic(path: string, content: string, mode = 0o600): void {
     writeFileSync(draft, content, { mode, flush: true });
     renameSync(draft, path);
   } catch (error) {
-    if (errorCode(error) !== 'ENOTDIR') rmSync(draft, { force: true });
+    if (existsSync(draft)) rmSync(draft, { force: true });
     throw new Problem(
       `Could not write ${path}: ${messageOf(error)}. Check the disk's space and permissions.`,
       'storage',
     );
+  }
+}
+
+/** For a note to a later host. A full disk keeps the last one, and must not stop the session. */
+export function leaveNote(path: string, note: object): void {
+  try {
+    writeAtomic(path, JSON.stringify(note));
+  } catch {
+    // The session's record meets the same fault, and reports it.
   }
 }
 

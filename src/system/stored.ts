@@ -23,7 +23,8 @@ export function readStored<T>(path: string, schema: v.GenericSchema<unknown, T>)
     if (text === undefined) return undefined;
     json = JSON.parse(text);
   } catch (error) {
-    throw unreadable(messageOf(error));
+    // The parser quotes the text around a fault, and that may be a key or a prompt.
+    throw unreadable(error instanceof SyntaxError ? 'it is cut short, or not valid JSON' : messageOf(error));
   }
   if (typeof json?.version === 'number' && json.version > FORMAT) {
     throw new Problem(`A newer Baton wrote ${path}. It was left as it is: update Baton to use it.`, 'storage');

@@ -5,7 +5,7 @@ import { randomId } from '../../protocol/ids';
 import { oneLine } from '../../protocol/text';
 import type { Program } from '../../runtime/pty';
 import type { Server } from '../../runtime/server';
-import { readText, writeAtomic } from '../../system/files';
+import { leaveNote, readText, writeAtomic } from '../../system/files';
 import type { Launch, Running } from '../adapter';
 import { dealArguments, type Arguments } from './args';
 import { overridesOf } from './profile';
@@ -42,7 +42,7 @@ const noteIn = (scratch: string) => join(scratch, 'link.json');
 
 /** All that a later host needs to join the same server and thread. */
 export function noteLink(scratch: string, { address, first }: Link, thread?: string): void {
-  writeAtomic(noteIn(scratch), JSON.stringify({ address, thread, first: thread ? undefined : first }));
+  leaveNote(noteIn(scratch), { address, thread, first: thread ? undefined : first });
 }
 
 export async function relink({ scratch }: Launch, { program, server }: Running): Promise<Link | undefined> {

@@ -1,6 +1,6 @@
-import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Details, Item, TimelineAction } from '../../protocol/timeline';
+import { leaveNote } from '../../system/files';
 import type { Launch } from '../adapter';
 import { hasStatus, type Api } from './api';
 import { askCommands, askOffer, chosenIn, contextLeft, settingsOf, todosOf, usageOf } from './choices';
@@ -128,9 +128,7 @@ export class Follower {
     const end = messages.findIndex((message) => message.info.id === this.undone);
     const before = this.mirror;
     const mirror = (this.mirror = new Mirror(id, end < 0 ? messages : messages.slice(0, end), before));
-    writeFileSync(join(launch.scratch, 'server.json'), JSON.stringify({ ...api.address, session: id }), {
-      mode: 0o600,
-    });
+    leaveNote(join(launch.scratch, 'server.json'), { ...api.address, session: id });
     const items = settle(mirror.items, !statuses[id]);
     launch.report.conversation({ id, path: storePath(launch.env) }, { items, older });
     // A prompt may have arrived while no events did.

@@ -15,10 +15,14 @@ const KEYS_AT_ONCE = 256;
 /** A sequence that no terminal knows. It follows the program's last output, which tmux drops from a pane that ends. */
 const ENDED = '\x1b]7787;ended\x07';
 
-/** Runs the program as if there were no tmux, notes its id and its status in `$0.*`, and keeps the pane open. */
+/**
+ * Runs the program as if there were no tmux, notes its id and its status in `$0.*`, and keeps the pane open.
+ * The status goes into room that was taken at the start, since the disk may be full by the end.
+ */
 const WRAPPER = String.raw`unset TMUX TMUX_PANE TERM_PROGRAM TERM_PROGRAM_VERSION; trap : INT QUIT
-exec 3>&2 2>/dev/null; /bin/sh -c 'echo $$ >"$0.pid"; exec "$@" 2>&3 3>&-' "$0" "$@"
-echo $? >"$0.status"; printf '\033]7787;ended\007'; while :; do read line || /bin/sleep 1; done`;
+exec 3>&2 2>/dev/null; echo >"$0.status"; /bin/sh -c 'echo $$ >"$0.pid"; exec "$@" 2>&3 3>&-' "$0" "$@"
+code=$?; until echo $code 1<>"$0.status"; do /bin/sleep 1; done
+printf '\033]7787;ended\007'; while :; do read line || /bin/sleep 1; done`;
 
 const SET_UP = [
   'set -g default-terminal xterm-256color',
@@ -104,7 +108,7 @@ class Pane implements Program {
   }
 
   endIfDone(): void {
-    if (this.read('status')) this.client.send(['kill-server']);
+    if (this.read('status').trim()) this.client.send(['kill-server']);
   }
 
   private output(text: string): void {
@@ -115,7 +119,8 @@ class Pane implements Program {
     // tmux cannot be asked for these.
     const modes = this.screen.inputModes;
     try {
-      if (modes !== this.modes) writeFileSync(`${this.base}.modes`, (this.modes = modes), { mode: 0o600 });
+      if (modes !== this.modes) writeFileSync(`${this.base}.modes`, modes, { mode: 0o600 });
+      this.modes = modes;
     } catch {
       // A full disk must not stop the output.
     }
