@@ -35,6 +35,14 @@ export function clip(item: Item): Item {
   return clipped ? structuredClone({ ...item, text, clipped, ...(tool && { tool }) }) : item;
 }
 
+/** A record of an unknown shape may put anything where clients expect text. */
+export function isWellFormed({ id, text, tool, images = [] }: Item): boolean {
+  const texts: unknown[] = [id, text, ...images.map(({ mime }) => mime)];
+  if (tool) texts.push(tool.name, tool.input ?? '', tool.output ?? '');
+  if (tool?.diff) texts.push(tool.diff.path, tool.diff.patch);
+  return texts.every((value) => typeof value === 'string');
+}
+
 export const isRunning = (item: Item): boolean => item.tool?.state === 'running';
 
 export const stopped = (item: Item): Item =>
@@ -132,11 +140,12 @@ function offsetOf(cursor: string): number {
 function itemsOf({ start, record, complete }: Line, translator: Translator): Item[] {
   const cursor = String(start);
   if (record === undefined || (record === DAMAGED && !complete)) return [];
+  const text = 'A part of this conversation could not be read and is left out.';
+  const damaged: Item = { id: `damaged-${start}`, kind: 'notice', text, turn: '', cursor, error: true };
   try {
-    if (record !== DAMAGED) return translator.read(record, cursor);
+    if (record !== DAMAGED) return translator.read(record, cursor).map((item) => (isWellFormed(item) ? item : damaged));
   } catch {
     // A record of a known type and an unknown shape is as good as damaged.
   }
-  const text = 'A part of this conversation could not be read and is left out.';
-  return [{ id: `damaged-${start}`, kind: 'notice', text, turn: '', cursor, error: true }];
+  return [damaged];
 }

@@ -85,7 +85,7 @@ function withoutVerdicts(sealed: Duplex, welcomed?: (device: string) => void): D
     if (!verdictNext) return duplex.onframe?.(frame);
     verdictNext = false;
     const verdict = Object(decodeGreeting(frame)) as Verdict;
-    if ('device' in verdict) return welcomed?.(verdict.device);
+    if ('device' in verdict && typeof verdict.device === 'string') return welcomed?.(verdict.device);
     sealed.close();
     duplex.onclose?.('refused' in verdict ? new Refusal(verdict.message, verdict.refused) : undefined);
   };

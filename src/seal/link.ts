@@ -12,7 +12,7 @@ export interface PairingLink {
 export const LINK_MARK = '#pair=';
 export const SECRET_BYTES = 16;
 
-const LINK = /^(https?:\/\/[^\s/?#]+)[^\s#]*#pair=([\w-]{43})\.([\w-]{22})(?:\.([\w-]{1,64}))?$/;
+const LINK = /^(https?:\/\/[^\s/?#]+)(?:[/?][^\s#]*)?#pair=([\w-]{43})\.([\w-]{22})(?:\.([\w-]{1,64}))?$/;
 
 export function makeLink({ origin, hostKey, secret, session }: PairingLink): string {
   return `${origin}/${LINK_MARK}${hostKey}.${secret}${session ? `.${session}` : ''}`;
@@ -20,6 +20,15 @@ export function makeLink({ origin, hostKey, secret, session }: PairingLink): str
 
 export function parseLink(url: string): PairingLink {
   const [, origin, hostKey, secret, session] = LINK.exec(url.trim()) ?? [];
-  if (origin && hostKey && secret) return { origin, hostKey, secret, ...(session && { session }) };
+  if (origin && isAddress(origin) && hostKey && secret) return { origin, hostKey, secret, ...(session && { session }) };
   throw new Problem('This pairing link is incomplete. Scan the QR code again, or copy the whole link.', 'bad-link');
+}
+
+/** Safari has `URL.canParse` only since version 17. */
+function isAddress(origin: string): boolean {
+  try {
+    return new URL(origin).host !== '';
+  } catch {
+    return false;
+  }
 }

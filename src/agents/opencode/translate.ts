@@ -1,5 +1,6 @@
 import { oneLine } from '../../protocol/text';
 import type { Item } from '../../protocol/timeline';
+import { isWellFormed } from '../transcript';
 import { ABORTED, type Failure, type Message, type MessageInfo, type Part } from './records';
 import { callOf, childOf, imagesOf } from './tools';
 
@@ -54,7 +55,9 @@ export class Translator {
     const cursor = cursorOf(info, LAST);
     const damaged: Item[] = [{ id: `${info.id}-damaged`, kind: 'notice', text, turn: '', cursor, error: true }];
     try {
-      return [...this.itemsOf(message), ...(message.parts.some(({ type }) => type === 'damaged') ? damaged : [])];
+      const items = this.itemsOf(message);
+      const whole = items.every(isWellFormed) && !message.parts.some(({ type }) => type === 'damaged');
+      return whole ? items : [...items.filter(isWellFormed), ...damaged];
     } catch {
       return damaged;
     }
