@@ -7,7 +7,7 @@ import { batchLine } from '../../src/runtime/batch';
 import { spawnPty } from '../../src/runtime/pty';
 import { Screen } from '../../src/runtime/screen';
 import { findTmux } from '../../src/runtime/tmux/find';
-import { spawnPane } from '../../src/runtime/tmux/pane';
+import { adoptPane, spawnPane } from '../../src/runtime/tmux/pane';
 import { stateOf, Viewer } from '../rig/viewer';
 import { isAlive } from '../rig/stand-in';
 
@@ -91,7 +91,8 @@ describe.skipIf(process.platform === 'win32').each([
     await expect.poll(text).toBe('asked');
     program.write('\r');
     await program.exited;
-    expect(text()).toBe('asked^[[1;1R^[[?1;2c');
+    // A tmux that was built with sixel images adds the 4.
+    expect(text().replace(';4c', 'c')).toBe('asked^[[1;1R^[[?1;2c');
   });
 
   test('sees the size of the viewer that typed', async () => {
@@ -162,6 +163,22 @@ describe.skipIf(process.platform === 'win32').each([
     expect((await program.exited).signal).toBeDefined();
   });
 });
+
+test.skipIf(process.platform === 'win32')(
+  'an adoption gives back the screen and environment as they were',
+  async () => {
+    const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'baton-tmux-'));
+    const place = { tmux: tmux.path, folder, name: 'test' };
+    const env = { PATH: process.env.PATH, ODD: '$HOME \\$a \x1b 日本\nFAKE=1', LONG: 'x'.repeat(50_000) };
+    const [first, second] = [0, 1].map(() => new Screen({ cols: 80, rows: 24 }));
+    const args = ['-c', String.raw`printf '$HOME\ta\\b \033[31m日本\nend'; sleep 600`];
+    const program = spawnPane(place, { file: '/bin/sh', args, cwd: folder, env }, first);
+    onTestFinished(() => program.stop().then(() => fs.rmSync(folder, { recursive: true })));
+    await expect.poll(() => first.text()).toContain('end');
+    expect((await adoptPane(place, second)).env).toEqual({ ...env, COLORTERM: 'truecolor' });
+    await expect.poll(() => second.text()).toBe(first.text());
+  },
+);
 
 describe('a Windows batch file', () => {
   test('gets its arguments quoted, with no variable left to expand', () => {

@@ -131,13 +131,16 @@ class Pane implements Program {
 export function spawnPane(place: Place, { file, args, cwd, env }: Launch, screen: Screen): Program {
   const { cols, rows } = screen.size;
   const start = `set -g history-limit ${SCROLLBACK} ; new-session -x ${cols} -y ${rows} /bin/cat -`.split(' ');
-  const pane = new Pane(place, screen, start, { ...env, COLORTERM: 'truecolor' });
+  const own = { ...env, COLORTERM: 'truecolor' };
+  const pane = new Pane(place, screen, start, own);
   const command = ['/bin/sh', '-c', WRAPPER, join(place.folder, place.name), file, ...args].map(quoted).join(' ');
   pane.live = true;
   pane.resize(screen.size);
   // tmux expands formats in a folder's name.
   const respawn = `respawn-pane -k -c ${quoted(cwd.replaceAll('#', '##'))} -- ${command}`;
   for (const each of SET_UP) pane.client.send([each]);
+  // For an adoption. `show-environment` is ambiguous, and tmux 3.4 and 3.5 add escapes to what it prints.
+  pane.client.send([`set -g @env ${Buffer.from(JSON.stringify(own)).toString('base64url')}`]);
   pane.client.send([respawn], (lines, failed) => {
     if (!failed) return;
     screen.write(`tmux could not start it: ${lines.join(' ')}\r\n`);
@@ -158,9 +161,8 @@ export async function adoptPane(place: Place, screen: Screen): Promise<(Program 
     screen.restore(size, data);
     return pid;
   });
-  const env = await pane.ask(['show-environment -g'], ([lines = []]) => {
-    const entries = lines.join('\n').split(/\n(?=[\w.%-]+=)/);
-    return Object.fromEntries(entries.map((entry) => entry.split(/=(.*)/s, 2))) as Launch['env'];
+  const env = await pane.ask(['show -gqv @env'], ([lines = []]) => {
+    return JSON.parse(Buffer.from(lines.join(''), 'base64url').toString() || '{}') as Launch['env'];
   });
   pane.endIfDone();
   return env && Object.assign(pane, { env });
