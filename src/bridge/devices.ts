@@ -13,9 +13,9 @@ import { describePush, type StoredPush, type Subscriber } from './push/subscribe
 import type { Store, StoredDevice } from './store';
 
 const DAY = 24 * 60 * 60 * 1000;
-const MAX_DEVICES = 100;
+export const MAX_DEVICES = 100;
 /** For each device. Beyond it the oldest goes, which is most likely a dead one. */
-const MAX_CONNECTIONS = 16;
+export const MAX_CONNECTIONS = 16;
 /** How stale the stored `lastSeen` may be, so that a flapping link does not keep the disk busy. */
 const SAVE_SEEN_EVERY = 60_000;
 

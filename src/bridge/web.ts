@@ -91,7 +91,8 @@ export class Web {
 
   private upgrade(request: IncomingMessage, head: Buffer): void {
     const { socket } = request;
-    if (this.routeOf(request)) this.sockets.handleUpgrade(request, socket, head, (ws) => this.greet(ws, request));
+    const begin = () => this.sockets.handleUpgrade(request, socket, head, (ws) => this.greet(ws, request));
+    if (this.routeOf(request)) this.strangers.inTurn(socket, begin);
     else socket.end('HTTP/1.1 403 Forbidden\r\nConnection: close\r\n\r\n', () => socket.destroy());
   }
 

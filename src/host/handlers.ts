@@ -75,7 +75,12 @@ export function handlersFor({ paths, location, sessions, bridge, push, reconfigu
       return { agents, tmux: (await findTmux(env.env)) ?? null };
     },
 
-    upload: (piece) => receiveUpload(sessions.get(piece.session).record.folder, piece),
+    upload: (piece) =>
+      receiveUpload(
+        sessions.get(piece.session).record.folder,
+        piece,
+        sessions.all.map(({ record }) => record.folder),
+      ),
     cancelUpload: ({ session, id }) => cancelUpload(sessions.get(session).record.folder, id),
     files: ({ session, query }) => findFiles(sessions.get(session).record.value.cwd, query),
     folders: ({ path }) => listFolders(path),

@@ -7,6 +7,8 @@ export const MAX_NAME = 60;
 /** Bytes in one uploaded file. */
 export const MAX_UPLOAD = 25 * 1024 * 1024;
 export const UPLOAD_TOO_LARGE = 'A file can have at most 25 MB. Send a smaller one, or put it in the project.';
+/** Bytes in the uploads of all sessions. */
+export const MAX_STORED_UPLOADS = 5 * 1024 ** 3;
 /** Bytes in one frame on any transport. Larger messages travel in chunks. */
 export const MAX_FRAME = 256 * 1024;
 /** Bytes in one message, and in all that one connection may have waiting in either direction. */

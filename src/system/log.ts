@@ -3,7 +3,7 @@ import { StringDecoder } from 'node:string_decoder';
 import { errorCode } from './files';
 
 /** Past this size the log moves to `host.log.1`, replacing the one before. */
-const MAX_LOG = 2 * 1024 * 1024;
+export const MAX_LOG = 2 * 1024 * 1024;
 
 /** Takes one line. Never pass it a prompt, a key or an environment value. */
 export type Log = (line: string) => void;

@@ -14,6 +14,7 @@ import { join } from 'node:path';
 import * as v from 'valibot';
 import type { Args, Result, Upload } from '../protocol/commands';
 import { messageOf, Problem } from '../protocol/errors';
+import { MAX_STORED_UPLOADS } from '../protocol/limits';
 import { cut, oneLine } from '../protocol/text';
 import { makePrivateFolder, writeAtomic } from '../system/files';
 import { readStored, writeStored } from '../system/stored';
@@ -32,7 +33,7 @@ const IMAGE_ENDING = /\.(png|jpe?g|gif|webp)$/i;
 
 const Description = v.object({ name: v.string(), mime: v.string(), size: v.number(), file: v.string() });
 
-const timers = new Map<string, NodeJS.Timeout>();
+const unfinished = new Map<string, { timer: NodeJS.Timeout; size: number }>();
 
 const uploadsIn = (sessionFolder: string) => join(sessionFolder, 'uploads');
 const descriptionIn = (folder: string) => join(folder, 'upload.json');
@@ -47,7 +48,12 @@ export function findUpload(sessionFolder: string, id: string): Upload & { path: 
   return { id, name: found.name, mime: found.mime, size: found.size, path: join(folder, found.file) };
 }
 
-export function receiveUpload(sessionFolder: string, piece: Omit<Args<'upload'>, 'session'>): Result<'upload'> {
+/** `all` are the folders of the sessions that share the room for uploads. */
+export function receiveUpload(
+  sessionFolder: string,
+  piece: Omit<Args<'upload'>, 'session'>,
+  all = [sessionFolder],
+): Result<'upload'> {
   const { id, size, offset, bytes } = piece;
   if (offset + bytes.length > size) throw new Problem('The file is longer than its stated size.', 'invalid');
   const folder = join(uploadsIn(sessionFolder), id);
@@ -55,13 +61,14 @@ export function receiveUpload(sessionFolder: string, piece: Omit<Args<'upload'>,
     const part = join(folder, 'part');
     const received = statSync(part, { throwIfNoEntry: false })?.size ?? 0;
     if (offset !== received) return { received };
-    clearTimeout(timers.get(folder));
-    timers.delete(folder);
+    clearTimeout(unfinished.get(folder)?.timer);
+    unfinished.delete(folder);
     try {
+      if (!received) requireRoom(all, size);
       if (!received) prepare(sessionFolder, folder);
       appendFileSync(part, bytes, { mode: 0o600, flush: offset + bytes.length === size });
       if (offset + bytes.length < size) {
-        timers.set(folder, setTimeout(() => cancelUpload(sessionFolder, id), PATIENCE).unref());
+        unfinished.set(folder, { size, timer: setTimeout(() => cancelUpload(sessionFolder, id), PATIENCE).unref() });
         return { received: offset + bytes.length };
       }
       finish(folder, part, piece);
@@ -78,17 +85,34 @@ export function receiveUpload(sessionFolder: string, piece: Omit<Args<'upload'>,
 /** A finished upload stays, since a prompt may name it. */
 export function cancelUpload(sessionFolder: string, id: string): void {
   const folder = join(uploadsIn(sessionFolder), id);
-  clearTimeout(timers.get(folder));
-  timers.delete(folder);
+  clearTimeout(unfinished.get(folder)?.timer);
+  unfinished.delete(folder);
   if (existsSync(folder) && !existsSync(descriptionIn(folder))) rmSync(folder, { recursive: true, force: true });
 }
 
 /** For what an earlier host left. */
 export function dropUnfinishedUploads(sessionFolder: string): void {
+  for (const id of idsIn(sessionFolder)) cancelUpload(sessionFolder, id);
+}
+
+function idsIn(sessionFolder: string): string[] {
   const uploads = uploadsIn(sessionFolder);
-  for (const entry of existsSync(uploads) ? readdirSync(uploads, { withFileTypes: true }) : []) {
-    if (entry.isDirectory()) cancelUpload(sessionFolder, entry.name);
-  }
+  const entries = existsSync(uploads) ? readdirSync(uploads, { withFileTypes: true }) : [];
+  return entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);
+}
+
+/** One that is still arriving counts with its full size. */
+function requireRoom(sessionFolders: string[], wanted: number): void {
+  const bytesIn = (folder: string) =>
+    unfinished.get(folder)?.size ??
+    readdirSync(folder).reduce(
+      (sum, name) => sum + (statSync(join(folder, name), { throwIfNoEntry: false })?.size ?? 0),
+      0,
+    );
+  const sizes = sessionFolders.flatMap((each) => idsIn(each).map((id) => bytesIn(join(uploadsIn(each), id))));
+  if (sizes.reduce((sum, size) => sum + size, wanted) <= MAX_STORED_UPLOADS) return;
+  const most = `Baton keeps at most ${MAX_STORED_UPLOADS / 1024 ** 3} GB of attached files.`;
+  throw new Problem(`${most} Remove old sessions, which deletes theirs, and attach it again.`, 'storage');
 }
 
 function prepare(sessionFolder: string, folder: string): void {
