@@ -15,7 +15,14 @@ import { messageOf, Problem } from '../protocol/errors';
 export const errorCode = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code;
 
 export function makePrivateFolder(path: string): void {
-  mkdirSync(path, { recursive: true, mode: 0o700 });
+  try {
+    mkdirSync(path, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    if (errorCode(error) !== 'ENOENT' || dirname(path) === path) throw error;
+    // Node calls a full or read-only disk "no such file" here. One step at a time, it names the real cause.
+    makePrivateFolder(dirname(path));
+    mkdirSync(path, { mode: 0o700 });
+  }
 }
 
 /** Replaces a file in one step, so that a crash or a full disk leaves the old content whole. */
