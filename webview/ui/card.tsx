@@ -4,7 +4,7 @@ import type { Option, Request } from '../../src/protocol/overview';
 import { reveal } from '../../src/protocol/text';
 import { Failure } from './action';
 import { dismiss, sendAnswer, type Receipt } from './answers';
-import { DiffView } from './code';
+import { DiffView } from './diff';
 import { Field } from './field';
 import { Icon, type IconName } from './icon';
 import { Markdown } from './markdown';

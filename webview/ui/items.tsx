@@ -3,7 +3,7 @@ import { useMemo, useState } from 'preact/hooks';
 import { oneLine, reveal } from '../../src/protocol/text';
 import type { Item, Tool } from '../../src/protocol/timeline';
 import { Failure, useAction } from './action';
-import { DiffStat, DiffView } from './code';
+import { DiffStat, DiffView } from './diff';
 import { Icon, type IconName } from './icon';
 import { Markdown } from './markdown';
 import { more } from './more';

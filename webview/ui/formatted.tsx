@@ -1,0 +1,102 @@
+import type { MarkedToken, Token, Tokens } from 'marked';
+import { h, type ComponentChildren } from 'preact';
+import { useMemo, useRef } from 'preact/hooks';
+import { lexBlocks, type Blocks } from './blocks';
+import { CodeBlock } from './code';
+import { lex } from './lexer';
+import './formatted.css';
+
+/** Untrusted Markdown as Preact nodes, or `plain` where the lexer fails. */
+export function Formatted({ text, plain }: { text: string; plain: ComponentChildren }) {
+  const blocks = useRef<Blocks | undefined>(undefined);
+  blocks.current = useMemo(() => {
+    try {
+      return lexBlocks(lex, text, blocks.current);
+    } catch {
+      return undefined;
+    }
+  }, [text]);
+  return <>{blocks.current?.tokens.map((token) => <Block token={token} />) ?? plain}</>;
+}
+
+function Block({ token }: { token: Token }) {
+  return useMemo(() => <>{node(token)}</>, [token]);
+}
+
+const nodes = (tokens: Token[]): ComponentChildren => tokens.map((token) => node(token));
+
+function node(unknown: Token): ComponentChildren {
+  const token = unknown as MarkedToken;
+  switch (token.type) {
+    case 'space':
+    case 'def':
+      return null;
+    case 'paragraph':
+      return <p>{nodes(token.tokens)}</p>;
+    case 'heading':
+      return h(`h${Math.min(token.depth + 2, 6)}`, null, nodes(token.tokens));
+    case 'blockquote':
+    case 'strong':
+    case 'em':
+    case 'del':
+      return h(token.type, null, nodes(token.tokens));
+    case 'hr':
+    case 'br':
+      return h(token.type, null);
+    case 'list': {
+      const items = token.items.map((item) => <li class={item.task ? 'task' : undefined}>{nodes(item.tokens)}</li>);
+      return token.ordered ? <ol start={Number(token.start)}>{items}</ol> : <ul>{items}</ul>;
+    }
+    case 'checkbox':
+      return <input type="checkbox" checked={token.checked} disabled aria-label={token.checked ? 'Done' : 'To do'} />;
+    case 'code':
+      return <CodeBlock text={token.text} language={token.lang?.split(/\s/)[0]} />;
+    case 'codespan':
+      return <code>{token.text}</code>;
+    case 'table':
+      return table(token);
+    case 'link':
+      return link(token.href, nodes(token.tokens));
+    case 'image':
+      return link(token.href, `Image: ${token.text || token.href}`);
+    case 'text':
+      return token.tokens ? nodes(token.tokens) : decode(token.text);
+    case 'escape':
+      return token.text;
+    case 'html':
+      if (/^<br ?\/?>$/i.test(token.raw)) return <br />;
+      return token.block ? <p class="plain">{token.raw.trimEnd()}</p> : token.raw;
+    default:
+      return token.raw;
+  }
+}
+
+function link(href: string, children: ComponentChildren): ComponentChildren {
+  if (!/^(https?:\/\/|mailto:)/i.test(href)) return children;
+  const address = decode(href);
+  return (
+    <a href={address} title={address} target="_blank" rel="noopener noreferrer">
+      {children}
+    </a>
+  );
+}
+
+function table({ header, rows }: Tokens.Table): ComponentChildren {
+  const row = (cells: Tokens.TableCell[]) => (
+    <tr>{cells.map((cell) => h(cell.header ? 'th' : 'td', { class: cell.align }, nodes(cell.tokens)))}</tr>
+  );
+  return (
+    <div class="table" tabIndex={0}>
+      <table>
+        <thead>{row(header)}</thead>
+        <tbody>{rows.map(row)}</tbody>
+      </table>
+    </div>
+  );
+}
+
+/** The lexer leaves named character references alone. Each is parsed by itself, so no markup can come with it. */
+function decode(text: string): string {
+  const parse = (reference: string) => new DOMParser().parseFromString(reference, 'text/html').body.textContent;
+  return text.replace(/&\w{1,32};/g, (reference) => parse(reference) || ' ');
+}
