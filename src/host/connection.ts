@@ -1,11 +1,12 @@
 import * as v from 'valibot';
 import { BUILD, PROTOCOL } from '../protocol/build';
 import { Channel, LOCAL_WINDOW, REMOTE_WINDOW } from '../protocol/channel';
-import { COMMANDS, size, type Command, type Role } from '../protocol/commands';
+import { COMMANDS, size, type Command } from '../protocol/commands';
 import type { Duplex } from '../protocol/duplex';
 import { messageOf, Problem } from '../protocol/errors';
 import { OVERVIEW, type ToClient, type ToHost } from '../protocol/messages';
 import type { Overview, OverviewAction } from '../protocol/overview';
+import type { Role } from '../protocol/schema';
 import type { Topic } from '../protocol/topic';
 import type { Session } from '../sessions/session';
 import type { Sessions } from '../sessions/sessions';
@@ -37,17 +38,6 @@ export interface Services {
 }
 
 const MAX_SUBSCRIPTIONS = 500;
-
-/** Their results can be large, so each travels in a lane of its own. */
-const READS = new Set<string>([
-  'page',
-  'item',
-  'screen',
-  'transcript',
-  'history',
-  'files',
-  'folders',
-] satisfies Command[]);
 
 const count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 const message = <T extends string, E extends v.ObjectEntries>(t: T, entries: E) =>
@@ -165,7 +155,7 @@ export class Connection {
   private async call({ id, command, args, bytes }: Extract<Message, { t: 'call' }>): Promise<void> {
     try {
       const value = await this.run(command, bytes ? { ...(args as object), bytes } : args);
-      this.channel.send({ t: 'result', id, value }, READS.has(command) ? `read ${id}` : '');
+      this.channel.send({ t: 'result', id, value }, COMMANDS[command as Command].read ? `read ${id}` : '');
     } catch (error) {
       if (!(error instanceof Problem)) this.services.log(`${command} failed: ${(error as Error).stack}`);
       this.channel.send({

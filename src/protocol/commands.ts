@@ -1,23 +1,11 @@
 import * as v from 'valibot';
 import type { Build } from './build';
-import { MAX_COLS, MAX_FILES, MAX_NAME, MAX_PROMPT, MAX_ROWS, MAX_UPLOAD, UPLOAD_TOO_LARGE } from './limits';
+import { MAX_COLS, MAX_FILES, MAX_NAME, MAX_ROWS, MAX_UPLOAD, UPLOAD_TOO_LARGE } from './limits';
 import { ROUTE_NAMES, RUNTIMES, type PastConversation, type Route, type Setting } from './overview';
+import { command, DEVICE, id, OWNER, read, short, text, USER } from './schema';
 import type { Details, Item, Page } from './timeline';
 
-/** `owner`: the editor and the CLI. `device`: a paired phone. `session`: an agent's hooks, for one launch. */
-export type Role = 'owner' | 'device' | 'session';
-
-const OWNER: Role[] = ['owner'];
-const DEVICE: Role[] = ['device'];
-const USER: Role[] = ['owner', 'device'];
-
-const id = v.pipe(v.string(), v.regex(/^[\w-]{1,64}$/, 'An id is 1 to 64 letters, digits, dashes or underscores.'));
-const short = v.pipe(v.string(), v.maxLength(4096));
 const name = v.pipe(v.string(), v.maxLength(MAX_NAME, `A name can have at most ${MAX_NAME} characters.`));
-const text = v.pipe(
-  v.string(),
-  v.maxLength(MAX_PROMPT, `A message can have at most ${MAX_PROMPT} characters. Save it as a file and name that.`),
-);
 const cells = (max: number) => v.pipe(v.number(), v.integer(), v.minValue(2), v.maxValue(max));
 export const size = v.object({ cols: cells(MAX_COLS), rows: cells(MAX_ROWS) });
 const byteCount = v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(MAX_UPLOAD, UPLOAD_TOO_LARGE));
@@ -53,8 +41,6 @@ export const pushSubscription = v.object({
   origin: v.pipe(v.string(), v.maxLength(300), v.url()),
   machine: base64(43),
 });
-
-const command = <E extends v.ObjectEntries>(roles: Role[], entries: E) => ({ roles, schema: v.object(entries) });
 
 /** Who may send each command, and its arguments. Clients import only the types. */
 export const COMMANDS = {
@@ -119,14 +105,14 @@ export const COMMANDS = {
   presence: command(USER, { active: v.boolean(), chats: v.array(id), terminals: v.array(id) }),
 
   // For these two reads and for `subscribe`, a past conversation's id serves as `session`.
-  page: command(USER, { session: id, before: v.optional(short) }),
-  item: command(USER, { session: id, item: short, cursor: short }),
+  page: read(USER, { session: id, before: v.optional(short) }),
+  item: read(USER, { session: id, item: short, cursor: short }),
   slashCommands: command(USER, { session: id }),
-  screen: command(USER, { session: id }),
+  screen: read(USER, { session: id }),
   /** A page of any agent's transcript file. */
-  transcript: command(OWNER, { path: short, before: v.optional(short) }),
+  transcript: read(OWNER, { path: short, before: v.optional(short) }),
   /** Newest first. `text` is looked for in titles and in what was said. */
-  history: command(USER, {
+  history: read(USER, {
     text: v.optional(short),
     id: v.optional(id),
     cwd: v.optional(short),
@@ -152,9 +138,9 @@ export const COMMANDS = {
   /** Forgets an upload that is not finished. */
   cancelUpload: command(USER, { session: id, id }),
   /** The best matches in the session's folder, as relative paths. A folder's ends with a slash. */
-  files: command(USER, { session: id, query: short }),
+  files: read(USER, { session: id, query: short }),
   /** The folders in `path`, or in the home folder. */
-  folders: command(USER, { path: v.optional(short) }),
+  folders: read(USER, { path: v.optional(short) }),
 
   routes: command(OWNER, {}),
   /** Opens `route`, or else the one in use, and makes a pairing link that lands in `session`. */

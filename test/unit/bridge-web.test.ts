@@ -22,11 +22,7 @@ describe('the app files', () => {
     const page = await get(bridge.url, '/?from=home', { 'accept-encoding': 'br' });
     expect(page).toMatchObject({ status: 200, body: '<title>app</title>', headers: { 'cache-control': 'no-cache' } });
     expect(page.headers['content-security-policy'].split('; ')).toEqual(
-      expect.arrayContaining([
-        "default-src 'none'",
-        "script-src 'self'",
-        "frame-ancestors 'none'",
-      ]),
+      expect.arrayContaining(["default-src 'none'", "script-src 'self'", "frame-ancestors 'none'"]),
     );
     for (const [accepted, body, encoding] of [
       ['gzip, deflate, br', 'js.br', 'br'],
