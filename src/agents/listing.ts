@@ -1,5 +1,4 @@
-import { readdirSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { statSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Past, Query } from './adapter';
 import { DAMAGED, linesFrom } from './lines';
@@ -11,15 +10,6 @@ const SLICE = 10;
 export type Summary = Pick<Past, 'id' | 'cwd' | 'title'>;
 
 const fold = (text: string) => text.normalize().toLowerCase();
-
-/** The paths in a folder of an agent's, which need not exist. */
-export function pathsIn(folder: string, ending = ''): string[] {
-  try {
-    return readdirSync(folder).flatMap((name) => (name.endsWith(ending) ? [join(folder, name)] : []));
-  } catch {
-    return [];
-  }
-}
 
 /** Lists and searches conversations that are JSON Lines files. A file is summarised again only once it has changed. */
 export class Listing {

@@ -2,7 +2,6 @@ import { basename, join } from 'node:path';
 import type { Details, Usage } from '../../protocol/timeline';
 import { entriesOf } from '../../system/files';
 import type { Launch } from '../adapter';
-import { pathsIn } from '../listing';
 import { askOffer, MODES, NO_OFFER, settingsOf } from './choices';
 import { homeOf, readJson } from './home';
 

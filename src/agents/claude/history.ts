@@ -6,7 +6,7 @@ import { watchFile, watchFolder } from '../../system/watch';
 import { entriesOf } from '../../system/files';
 import type { History, Past, Query } from '../adapter';
 import { linesBefore, linesFrom } from '../lines';
-import { Listing, pathsIn, type Summary } from '../listing';
+import { Listing, type Summary } from '../listing';
 import { STEP_CURSOR, stepsUnder, Subagents } from '../subagents';
 import { Transcript } from '../transcript';
 import { readJson } from './home';

@@ -6,7 +6,7 @@ import type { Env } from '../../system/environment';
 import { entriesOf, errorCode, readText } from '../../system/files';
 import type { Past, Query } from '../adapter';
 import { linesFrom } from '../lines';
-import { Listing, pathsIn, type Summary } from '../listing';
+import { Listing, type Summary } from '../listing';
 import { objectIn } from './tools';
 import { CodexTranslator } from './translate';
 
