@@ -1,9 +1,8 @@
 import { Problem } from '../protocol/errors';
+import type { Address } from './address';
 
 /** What a QR code holds. All but `origin` travels in the fragment, which a browser sends to no server. */
-export interface PairingLink {
-  origin: string;
-  hostKey: string;
+export interface PairingLink extends Address {
   secret: string;
   /** The session to land in. */
   session?: string;
@@ -12,15 +11,16 @@ export interface PairingLink {
 export const LINK_MARK = '#pair=';
 export const SECRET_BYTES = 16;
 
-const LINK = /^(https?:\/\/[^\s/?#]+)(?:[/?][^\s#]*)?#pair=([\w-]{43})\.([\w-]{22})(?:\.([\w-]{1,64}))?$/;
+const LINK = /^(https?:\/\/[^\s/?#]+)(?:[/?][^\s#]*)?#pair=([\w-]{43})\.([\w-]{22})(?:\.([\w-]{1,64}))?(?:~(\w{58}))?$/;
 
-export function makeLink({ origin, hostKey, secret, session }: PairingLink): string {
-  return `${origin}/${LINK_MARK}${hostKey}.${secret}${session ? `.${session}` : ''}`;
+export function makeLink({ origin, hostKey, secret, session, relay }: PairingLink): string {
+  return `${origin}/${LINK_MARK}${hostKey}.${secret}${session ? `.${session}` : ''}${relay ? `~${relay}` : ''}`;
 }
 
 export function parseLink(url: string): PairingLink {
-  const [, origin, hostKey, secret, session] = LINK.exec(url.trim()) ?? [];
-  if (origin && isAddress(origin) && hostKey && secret) return { origin, hostKey, secret, ...(session && { session }) };
+  const [, origin, hostKey, secret, session, relay] = LINK.exec(url.trim()) ?? [];
+  if (origin && isAddress(origin) && hostKey && secret)
+    return { origin, hostKey, secret, ...(session && { session }), ...(relay && { relay }) };
   throw new Problem('This pairing link is incomplete. Scan the QR code again, or copy the whole link.', 'bad-link');
 }
 
