@@ -12,6 +12,7 @@ import * as host from './host';
 import { Misuse, note } from './output';
 import * as phones from './phones';
 import * as prompts from './prompts';
+import { installService, leave, uninstallService } from './service';
 import * as sessions from './sessions';
 import { show } from './show';
 
@@ -70,6 +71,7 @@ function addSessions(program: Command): void {
     .option('--profile <name>', 'one of the profiles in the config')
     .addOption(new Option('--runtime <runtime>', "tmux outlives the host (default: the config's)").choices(RUNTIMES))
     .option('--join <url>', 'use a server of yours; its password goes in BATON_JOIN_PASSWORD')
+    .addOption(new Option('--qr', 'first show a QR code that opens it on a phone').conflicts('json'))
     .option(...detach)
     .showHelpAfterError("The agent's own options go after --, as in `baton run claude -- --continue`.")
     .action(sessions.run);
@@ -169,6 +171,10 @@ function addHost(program: Command): void {
   command(program, 'config [key] [value]', 'print or change its settings')
     .option('--unset', "restore the key's default")
     .action(host.config);
+  const service = program.command('service').description('keep it running with no editor, from boot or login');
+  command(service, 'install', 'set it up under systemd, launchd or Windows; needs no root').action(installService);
+  command(service, 'uninstall', 'remove the service; sessions and data stay').action(uninstallService);
+  service.command('leave', { hidden: true }).action(leave);
   const projects = program.command('projects').description('list, add or remove the folders for sessions');
   command(projects, 'list', 'list the folders in which a phone may start sessions', true).action(host.listProjects);
   command(projects, 'add [folder]', 'add a folder (default: this one)').action((folder = '.', options) =>

@@ -9,6 +9,7 @@ import { attachTo, terminalSize } from './attach';
 import { callerEnv, connect, type Connection } from './connection';
 import { lookUp } from './history';
 import { type Format, Misuse, note, print, table } from './output';
+import { offerQr } from './run-qr';
 
 /** How long a detached start watches for a crash before it trusts an agent that is still starting. */
 const STARTS_WITHIN = 15_000;
@@ -28,6 +29,7 @@ interface RunOptions extends Entry {
   profile?: string;
   runtime?: Runtime;
   join?: string;
+  qr?: boolean;
 }
 
 export async function run(agent: string, args: string[], options: RunOptions): Promise<void> {
@@ -39,6 +41,7 @@ export async function run(agent: string, args: string[], options: RunOptions): P
   const launch = { id: randomId(), agent, cwd: resolve(options.cwd ?? '.'), name, settings, profile, runtime, join };
   const size = attaches(options) ? terminalSize() : undefined;
   const { id } = await host.call('run', { ...launch, args, size, env: callerEnv() });
+  if (options.qr) await offerQr(host, id, attaches(options));
   await enter(host, id, options);
 }
 

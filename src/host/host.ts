@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
@@ -124,8 +125,10 @@ async function serve(paths: Paths, listener: Listener, { location, port }: HostO
     awake.hold(holdFor(state, config.keepAwake));
     sleep.update(state);
     push.update(state.sessions);
-    reviver.arm(!closing && state.sessions.some(({ durable }) => durable));
-    idleExit.update(location === 'background' && !clients && !sessions.live && !state.sharing, config.idleExitSeconds);
+    const service = location === 'background' && existsSync(paths.service);
+    reviver.arm(!closing && (service || state.sessions.some(({ durable }) => durable)));
+    const idle = location === 'background' && !service && !clients && !sessions.live && !state.sharing;
+    idleExit.update(idle, config.idleExitSeconds);
   };
   const unfollow = overview.subscribe(review);
   const admit = (duplex: Duplex, peer: Peer) => {

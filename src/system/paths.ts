@@ -12,6 +12,8 @@ export function pathsIn(home: string) {
     state: join(home, 'state.json'),
     /** The host's key, the bridge's port and route, and the paired devices. */
     bridge: join(home, 'bridge.json'),
+    /** Exists while a service starts the host, which then stays when idle and is revived when killed. */
+    service: join(home, 'service'),
     log: join(home, 'host.log'),
     sessions: join(home, 'sessions'),
     /** The lock, the socket, and files that live as long as one launch. */
