@@ -83,6 +83,7 @@ export function registerCommands(host: Host, surfaces: Surfaces, output: Output)
       const { ready, message } = installShellCommand(host.paths.launcher);
       notify(ready ? 'showInformationMessage' : 'showWarningMessage', message);
     },
+    getStarted: () => vscode.commands.executeCommand('workbench.action.openWalkthrough', 'baton.baton-agents#start'),
     showLog: () => output.open().show(),
   };
 
