@@ -1,4 +1,5 @@
 // Bundles everything into dist/. It does nothing when dist/ is already built from the same sources.
+// With `--debug` the bundles stay readable and carry source maps.
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -8,13 +9,15 @@ import { buildWebviews } from './build-webviews.mjs';
 
 process.chdir(path.join(import.meta.dirname, '..'));
 
+const debug = process.argv.includes('--debug');
+
 const filesIn = (folder) =>
   fs
     .readdirSync(folder, { recursive: true, withFileTypes: true })
     .flatMap((entry) => (entry.isFile() ? [path.join(entry.parentPath, entry.name)] : []));
 
 function sourceHash() {
-  const hash = createHash('sha256');
+  const hash = createHash('sha256').update(String(debug));
   const files = [...['src', 'webview', 'media', 'scripts'].flatMap(filesIn), 'package.json', 'package-lock.json'];
   for (const file of files.sort()) hash.update(file).update(fs.readFileSync(file));
   return hash.digest('hex').slice(0, 12);
@@ -49,12 +52,15 @@ const NODE_ENTRIES = {
 const id = sourceHash();
 if (!fs.existsSync('dist/build.json') || JSON.parse(fs.readFileSync('dist/build.json', 'utf8')).id !== id) {
   const stamp = JSON.stringify({ version: JSON.parse(fs.readFileSync('package.json')).version, id, time: Date.now() });
-  const common = { bundle: true, minify: true, logLevel: 'warning', define: { BATON_BUILD: stamp } };
+  // The host runs from a copy of dist/, so its maps name the sources by their whole path.
+  const maps = debug && { sourcemap: 'inline', sourceRoot: path.resolve('dist') + path.sep };
+  const common = { bundle: true, minify: !debug, logLevel: 'warning', define: { BATON_BUILD: stamp } };
   fs.rmSync('dist', { recursive: true, force: true });
   await Promise.all([
     build({
       ...common,
-      entryPoints: Object.fromEntries(Object.entries(NODE_ENTRIES).filter(([, file]) => fs.existsSync(file))),
+      ...maps,
+      entryPoints: NODE_ENTRIES,
       outdir: 'dist',
       platform: 'node',
       target: 'node20',
