@@ -10,7 +10,7 @@ const { findWebKit } = await import('./find-webkit.mjs');
 let programs;
 try {
   if (process.platform === 'linux') findWebKit();
-  programs = { CADDY: findCaddy(), ...(await findVSCode()) };
+  programs = { CADDY: findCaddy(), ...(await findVSCode()), ...(await findVSCode('oldest')) };
 } catch (error) {
   console.error(error.message);
   process.exit(1);

@@ -7,7 +7,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { resolveCliArgsFromVSCodeExecutablePath } from '@vscode/test-electron';
 import { _electron, type Page } from 'playwright-core';
-import which from 'which';
 import { launchBrowser } from './browser';
 import { installStopwatch } from './stopwatch';
 
@@ -34,6 +33,8 @@ const SETTINGS = {
 export interface VSCodeOptions {
   /** The editor's whole environment, which its extension hosts inherit. It must set BATON_HOME. */
   env: Record<string, string | undefined>;
+  /** The oldest VS Code that `engines` names, in place of the newest. */
+  oldest?: boolean;
   settings?: object;
   /** Folders are trusted unless this is false. */
   trusted?: boolean;
@@ -82,13 +83,18 @@ export async function startVSCode(options: VSCodeOptions) {
     // The code-server launcher splits its arguments at spaces, which the project's path may have.
     fs.copyFileSync(await packaged(), `${dir}/baton.vsix`);
     const profile = ['--user-data-dir', `${dir}/data`, '--extensions-dir', `${dir}/extensions`];
+    const prefix = options.oldest ? 'OLDEST_' : '';
+    const desktopCode = process.env[`${prefix}DESKTOP_CODE`];
+    const bin = desktopCode || process.env[`${prefix}CODE_SERVER`];
+    if (!bin) throw new Error(`No VS Code was found. Run \`npm test\`, or set ${prefix}CODE_SERVER.`);
     const setup = {
+      bin,
       dir,
       cleanups,
       install: [...profile, '--install-extension', `${dir}/baton.vsix`],
       args: [...profile, '--disable-telemetry', ...(options.trusted === false ? [] : ['--disable-workspace-trust'])],
     };
-    const openPage = await (process.env.DESKTOP_CODE ? desktop : codeServer)(setup, options);
+    const openPage = await (desktopCode ? desktop : codeServer)(setup, options);
     /** Opens a window on `folder`, or an empty one. */
     const open = async (folder?: string) => new Workbench(await openPage(folder)).ready();
     return { open, activationTimes, stop };
@@ -98,9 +104,7 @@ export async function startVSCode(options: VSCodeOptions) {
   }
 }
 
-async function codeServer({ dir, cleanups, install, args }, { env: given, viewport, scale }: VSCodeOptions) {
-  const bin = process.env.CODE_SERVER || which.sync('code-server', { nothrow: true });
-  if (!bin) throw new Error('No VS Code was found. Run `npm test`, or set CODE_SERVER to the path of code-server.');
+async function codeServer({ bin, dir, cleanups, install, args }, { env: given, viewport, scale }: VSCodeOptions) {
   fs.writeFileSync(`${dir}/config.yaml`, 'auth: none\n');
   const config = ['--config', `${dir}/config.yaml`];
   // Its launcher runs the first `node` on PATH, and needs the one installed beside it.
@@ -135,8 +139,7 @@ async function codeServer({ dir, cleanups, install, args }, { env: given, viewpo
   };
 }
 
-async function desktop({ cleanups, install, args }, options: VSCodeOptions) {
-  const executablePath = process.env.DESKTOP_CODE;
+async function desktop({ bin: executablePath, cleanups, install, args }, options: VSCodeOptions) {
   const env = { DISPLAY: process.env.DISPLAY, XAUTHORITY: process.env.XAUTHORITY, ...options.env };
   const [cli] = resolveCliArgsFromVSCodeExecutablePath(executablePath);
   await run(cli, ['--no-sandbox', ...install], { env, shell: process.platform === 'win32' });
