@@ -8,6 +8,7 @@ import type { ToClient, ToHost } from '../protocol/messages';
 const PING_EVERY = 20_000;
 const PONG_WITHIN = 5000;
 const PONG_WITHIN_AFTER_WAKE = 1500;
+const LISTEN_EVERY = 250;
 const RETRY_FIRST = 100;
 const RETRY_MOST = 5000;
 
@@ -44,6 +45,8 @@ export class Link {
   private retry = RETRY_FIRST;
   private dial: { startedAt: number } | undefined;
   private heardAt: number | undefined;
+  /** How many answers the host owes, how long it may be silent meanwhile, and how much of that is left. */
+  private awaited: { answers: number; within: number; left: number } | undefined;
   private ended = false;
 
   constructor(
@@ -95,6 +98,7 @@ export class Link {
   private receive(message: ToClient): void {
     this.heardAt = Date.now();
     if (message.t === 'refused') throw new Refusal(message.message, message.code);
+    if (message.t === 'hello' || message.t === 'pong') this.answered();
     if (message.t !== 'hello') return this.handlers.message(message);
     this.retry = RETRY_FIRST;
     this.state.value = { state: 'online', host: message.build };
@@ -105,17 +109,30 @@ export class Link {
     this.send({ t: 'ping' });
   }
 
+  /** Other frames only buy time, since a page that wakes still gets those that came before its link died. */
   private expectAnswer(within: number): void {
     const { channel } = this;
-    const heard = channel?.heard;
-    this.after(within, () => {
-      if (channel?.heard === heard) channel?.close(new Error('The host stopped answering.'));
-      else this.after(PING_EVERY, () => this.ping(PONG_WITHIN));
-    });
+    const awaited = (this.awaited ??= { answers: 0, within, left: within });
+    awaited.within = Math.min(awaited.within, within);
+    awaited.left = Math.min(awaited.left, within);
+    if (awaited.answers++) return;
+    const listen = (heard = channel?.heard) =>
+      this.after(LISTEN_EVERY, () => {
+        awaited.left = channel?.heard === heard ? awaited.left - LISTEN_EVERY : awaited.within;
+        if (awaited.left > 0) listen();
+        else channel?.close(new Error('The host stopped answering.'));
+      });
+    listen();
+  }
+
+  private answered(): void {
+    if (!this.awaited || --this.awaited.answers) return;
+    this.awaited = undefined;
+    this.after(PING_EVERY, () => this.ping(PONG_WITHIN));
   }
 
   private lose(error: unknown): void {
-    this.channel = this.dial = undefined;
+    this.channel = this.dial = this.awaited = undefined;
     clearTimeout(this.timer);
     const message = error ? messageOf(error) : 'The connection to the host closed.';
     if (error instanceof Refusal) {

@@ -119,6 +119,43 @@ test('older pages stay joined to the newest items as more come', async () => {
   expect(view.state.value).toMatchObject({ items: all, older: false });
 });
 
+test.each([
+  ['nothing comes', () => {}],
+  ['what was sent before the lock still comes', (deliver) => deliver()],
+  ['more events wake it', (_, client) => setTimeout(() => client.wake(), 1200)],
+])('after a wake, a silent link is dialled again within 2 s, though %s', async (_, meanwhile) => {
+  const { host, client, settle } = world();
+  await settle();
+  const silent = host.pipe;
+  host.overview.dispatch({ type: 'add', session: { id: 'before' } });
+  await vi.advanceTimersByTimeAsync(100);
+  const buffered = silent.far.outgoing.splice(0);
+  expect(buffered).not.toEqual([]);
+  host.overview.dispatch({ type: 'add', session: { id: 'missed' } });
+
+  client.wake();
+  meanwhile(() => buffered.forEach((frame) => silent.near.onframe(frame)), client);
+  await vi.advanceTimersByTimeAsync(2000);
+  expect([host.pipe === silent, client.current.value]).toEqual([false, false]);
+
+  const carry = async (from, to) => {
+    for (const frame of from.outgoing.splice(0)) to.onframe(frame);
+    await vi.advanceTimersByTimeAsync(0);
+  };
+  await carry(host.pipe.near, host.pipe.far);
+  await carry(host.pipe.far, host.pipe.near);
+  expect([client.current.value, client.overview.value]).toEqual([true, host.overview.state]);
+});
+
+test('a wake keeps a link that answers', async () => {
+  const { host, client, settle } = world();
+  await settle();
+  const { pipe } = host;
+  await settle();
+  await vi.advanceTimersByTimeAsync(15_000);
+  expect([host.pipe === pipe, client.current.value]).toEqual([true, true]);
+});
+
 test('a link that swallows everything is given up, and the client comes back by itself', async () => {
   const { host, client, settle } = world();
   await settle();
