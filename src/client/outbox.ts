@@ -37,21 +37,26 @@ export class Outbox {
     this.letters.value = store?.load().toSorted((a, b) => a.at - b.at) ?? [];
   }
 
-  post<C extends Resendable>(command: C, args: Args<C>): Promise<Result<C>> {
+  async post<C extends Resendable>(command: C, args: Args<C>): Promise<Result<C>> {
     const at = Math.max(Date.now(), (this.letters.peek().at(-1)?.at ?? 0) + 1);
     const letter = { command, args, at } as Letter;
+    this.store?.put(letter);
+    const result = this.resultOf<C>(letter.args.id);
+    this.letters.value = [...this.letters.peek(), letter];
+    void this.send(letter);
+    return result;
+  }
+
+  /** What the host will say to a letter, also to one from an earlier run. */
+  resultOf<C extends Resendable>(id: string): Promise<Result<C>> {
     return new Promise((resolve, reject) => {
-      this.store?.put(letter);
-      this.senders.set(letter.args.id, { resolve: resolve as (value: unknown) => void, reject });
-      this.letters.value = [...this.letters.peek(), letter];
-      void this.send(letter);
+      this.senders.set(id, { resolve: resolve as (value: unknown) => void, reject });
     });
   }
 
   /** Forgets a letter. One that was already on its way may still arrive. */
   discard(id: string): void {
     this.store?.remove(id);
-    this.senders.delete(id);
     this.letters.value = this.letters.peek().filter(({ args }) => args.id !== id);
   }
 
@@ -61,17 +66,17 @@ export class Outbox {
 
   private async send(letter: Letter): Promise<void> {
     const { id } = letter.args;
-    const sender = this.senders.get(id);
     try {
       const result = await this.call(letter.command, letter.args);
       this.discard(id);
-      sender?.resolve(result);
+      this.senders.get(id)?.resolve(result);
     } catch (error) {
       if (!(error instanceof Problem) || error.code === 'offline') return;
       if (letter.command === 'prompt') this.keep({ ...letter, error: error.message });
       else this.discard(id);
-      sender?.reject(error);
+      this.senders.get(id)?.reject(error);
     }
+    this.senders.delete(id);
   }
 
   private keep(refused: Letter): void {

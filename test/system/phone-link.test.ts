@@ -80,6 +80,30 @@ test('an answer given offline shows as sending, then as delivered or too late', 
   await expect.poll(() => button('Dismiss').count()).toBe(0);
 });
 
+test('an answer that outlives the app still shows as delivered or too late', async () => {
+  const id = await rig.start('demo');
+  const { page, network, button, send, sees } = await rig.pairedPhone(id, { insecure: true });
+  const allowAndQuit = async () => {
+    await send('play');
+    await button('Allow').waitFor();
+    network.cut();
+    await sees('Offline since');
+    await button('Allow').tap();
+    await sees('Sending as soon as');
+    await page.goto('about:blank');
+    network.up = true;
+  };
+  await allowAndQuit();
+  await page.goBack();
+  await sees('Delivered');
+  await sees('That was a whole turn');
+
+  await allowAndQuit();
+  await rig.desk.post('answer', { session: id, request: rig.session(id).requests[0].id, option: 'deny' });
+  await page.goBack();
+  await sees('Too late');
+});
+
 test('after a crash of the host, a prompt in doubt is sent again only by the user', async () => {
   const id = await rig.start('demo');
   const { page, button, sees } = await rig.pairedPhone(id);

@@ -5,6 +5,7 @@ import { Client } from '../../src/client/client';
 import type { Letter } from '../../src/client/outbox';
 import { LOCAL_WINDOW } from '../../src/protocol/channel';
 import type { Shown } from '../../src/protocol/webview';
+import { resumeAnswers } from '../ui/answers';
 import { SurfaceContext, type Surface } from '../ui/surface';
 import { Button } from './controls';
 import { dial, onSetup, tell } from './extension';
@@ -21,8 +22,10 @@ function surfaceWith(stored: Record<string, string>): Surface {
     put: (letter: Letter) => keep(LETTER + letter.args.id, JSON.stringify(letter)),
     remove: (id: string) => keep(LETTER + id, undefined),
   };
+  const client = new Client({ dial, window: LOCAL_WINDOW, store });
+  resumeAnswers(client);
   return {
-    client: new Client({ dial, window: LOCAL_WINDOW, store }),
+    client,
     Button,
     drafts: {
       get: () => stored[DRAFT] ?? '',

@@ -2,6 +2,7 @@
 import { signal } from '@preact/signals';
 import type { Client } from '../../src/client/client';
 import { messageOf, type Problem } from '../../src/protocol/errors';
+import { resumeAnswers } from '../ui/answers';
 import { connect, pairByLink, type Paired } from './connect';
 import type { Machine } from './machines';
 import { push, replace } from './route';
@@ -16,6 +17,7 @@ export const stage = signal<Stage>({ name: 'unpaired' });
 function leave(next: Stage): void {
   const last = stage.peek();
   if (last.name === 'paired') last.client.close();
+  if (next.name === 'paired') resumeAnswers(next.client);
   stage.value = next;
 }
 

@@ -1,6 +1,6 @@
 import { signal } from '@preact/signals';
 import type { Client } from '../../src/client/client';
-import type { Answer } from '../../src/protocol/commands';
+import type { Answer, Result } from '../../src/protocol/commands';
 import { messageOf } from '../../src/protocol/errors';
 import type { Request } from '../../src/protocol/overview';
 import { tick } from './haptics';
@@ -23,17 +23,33 @@ export function dismiss({ session, request }: Pick<Receipt, 'session' | 'request
   receipts.value = receipts.peek().filter((other) => other.session !== session || other.request.id !== request.id);
 }
 
-export async function sendAnswer(client: Client, session: string, request: Request, answer: Answer): Promise<void> {
-  const note = (outcome: Receipt['outcome'], error?: string) => {
-    dismiss({ session, request });
-    receipts.value = [...receipts.peek(), { session, request, answer, outcome, error }];
-  };
+export function sendAnswer(client: Client, session: string, request: Request, answer: Answer): Promise<void> {
   tick();
+  return follow({ session, request, answer }, client.post('answer', { session, request: request.id, ...answer }));
+}
+
+/** Gives a receipt to each answer that an earlier run left in the outbox, so that it too says what came of it. */
+export function resumeAnswers(client: Client): void {
+  for (const { command, args, at } of client.outbox.letters.peek()) {
+    if (command !== 'answer') continue;
+    const { session, request: id } = args;
+    const known = client.overview.peek()?.sessions.find((each) => each.id === session)?.requests;
+    const unknown: Request = { id, at, kind: 'approval', state: 'open', title: 'Your earlier answer', options: [] };
+    const request = known?.find((each) => each.id === id) ?? unknown;
+    void follow({ session, request, answer: args }, client.outbox.resultOf<'answer'>(args.id));
+  }
+}
+
+async function follow(given: Omit<Receipt, 'outcome'>, result: Promise<Result<'answer'>>): Promise<void> {
+  const note = (outcome: Receipt['outcome'], error?: string) => {
+    dismiss(given);
+    receipts.value = [...receipts.peek(), { ...given, outcome, error }];
+  };
   note('sending');
   try {
-    const outcome = await client.post('answer', { session, request: request.id, ...answer });
+    const outcome = await result;
     note(outcome);
-    if (outcome === 'delivered') setTimeout(() => dismiss({ session, request }), DELIVERED_SHOWS_FOR);
+    if (outcome === 'delivered') setTimeout(() => dismiss(given), DELIVERED_SHOWS_FOR);
   } catch (error) {
     note('refused', messageOf(error));
   }

@@ -42,7 +42,7 @@ export function Card({ session, request, closed, receipt, origin }: CardProps) {
   const outcome = (): ComponentChildren => {
     if (receipt?.outcome === 'delivered') {
       const chosen = request.options.find(({ id }) => id === receipt.answer.option);
-      return <Outcome icon="check" text={`Delivered: ${chosen?.label}`} />;
+      return <Outcome icon="check" text={chosen ? `Delivered: ${chosen.label}` : 'Delivered'} />;
     }
     if (sending) {
       const online = client.link.value.state === 'online';
