@@ -68,7 +68,7 @@ async function pairedPhone(session?, options = {}) {
   await phone.page.goto(await newLink(session));
   await expect.poll(() => phone.page.evaluate(() => !!navigator.serviceWorker.controller), SLOW).toBe(true);
   const [worker] = phone.page.context().serviceWorkers();
-  // Chromium forgets a notification that it is asked about while putting it up, so the two take turns.
+  // Chromium forgets a notification that it is asked about while putting it up, so the test takes turns with the worker.
   await worker.evaluate(() => {
     let last = Promise.resolve();
     for (const name of ['showNotification', 'getNotifications']) {
@@ -90,7 +90,7 @@ async function pairedPhone(session?, options = {}) {
       const [notification] = await registration.getNotifications();
       dispatchEvent(
         Object.assign(new NotificationEvent('notificationclick', { notification, action }), {
-          waitUntil: (work) => work.catch(() => {}),
+          waitUntil: (work) => (self.tapped = work.catch(() => {})),
         }),
       );
     }, action);
@@ -237,6 +237,43 @@ test('a notification leads to its card, from a cold start too, and is cleared th
   await button('Allow').waitFor();
   await sees(`${sessionOf(other).name} on ${desk.overview.value.machine}`);
   await expect.poll(shown).toEqual([]);
+});
+
+test('the open app clears a stale notification, and leaves all of them to the worker', async () => {
+  const [id, other] = [await start('demo'), await start('demo')];
+  const { page, button, shown } = await pairedPhone(other);
+  await page.evaluate(() => {
+    ServiceWorkerRegistration.prototype.getNotifications = () => Promise.reject(new Error('The page asked.'));
+  });
+  await button('Set up').tap();
+  await button('Switch on').tap();
+  await button('Switch off').waitFor();
+  await desk.post('prompt', { session: id, text: 'play' });
+  await expect.poll(shown, SLOW).toHaveLength(1);
+  await desk.call('interrupt', { session: id, turn: sessionOf(id).turn });
+  await page.goto(`${https.origin}/#session=${id}`);
+  await expect.poll(shown, SLOW).toEqual([]);
+});
+
+test('the outcome of an answer does not take the place of the next request', async () => {
+  const { page, push, button, shown, tap } = await pairedPhone(await start('demo'));
+  await button('Set up').tap();
+  await button('Switch on').tap();
+  await button('Switch off').waitFor();
+  const ask = async (request) => {
+    const data = { machine: 'm', session: 's', title: request, body: '', request, badge: 1, current: ['s'] };
+    await push.inbox.deliver(JSON.stringify({ notification: { data } }));
+    await expect.poll(shown).toMatchObject([{ title: request }]);
+  };
+  const [worker] = page.context().serviceWorkers();
+  // The answer starts by reading its key, and is held there.
+  await worker.evaluate(() => (caches.match = () => new Promise((resolve) => (self.release = resolve))));
+  await ask('first');
+  await tap('allow');
+  await expect.poll(shown).toEqual([]);
+  await ask('second');
+  await worker.evaluate(() => (release(), self.tapped));
+  expect(await shown()).toMatchObject([{ title: 'second', actions: ['Deny', 'Allow'] }]);
 });
 
 test('a subscription that has ended can be renewed, and a session muted', async () => {

@@ -9,7 +9,7 @@ import { stage } from './entry';
 import { findMachine, HEARD_AT, machines, STATE, storageOf, type Machine } from './machines';
 import { pushOf, resubscribe } from './notifications';
 import { push, route } from './route';
-import { closeNotifications, setBadge } from './worker/shared';
+import { closeNotifications, setBadge, type Holding } from './worker/shared';
 
 const SAVE_EVERY = 2000;
 const CHATS = 'chats';
@@ -112,12 +112,12 @@ function keepNotifications(machine: Machine, client: Client): () => void {
     const heard = overview.sessions.filter(({ id }) => !muted.includes(id));
     const shown = route.value.session;
     void setBadge(heard.filter(needsYou).length);
-    void serviceWorker.ready.then((registration) =>
-      closeNotifications(registration, ({ machine: from, session, request }) => {
-        if (from !== machine.hostKey || !session) return false;
-        const now = heard.find(({ id }) => id === session);
-        return !now || !hasNews(now) || session === shown || (!!request && now.requests[0]?.id !== request);
-      }),
-    );
+    const holding: Holding = {
+      machine: machine.hostKey,
+      sessions: heard
+        .filter((session) => hasNews(session) && session.id !== shown)
+        .map(({ id, requests }) => ({ id, request: requests[0]?.id })),
+    };
+    void serviceWorker.ready.then(({ active }) => active?.postMessage(holding));
   });
 }

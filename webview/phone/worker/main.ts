@@ -1,7 +1,8 @@
 // The service worker: it keeps the app's files for an offline start, and shows and answers pushes.
 import { BUILD } from '../../../src/protocol/build';
 import type { Notice } from '../../../src/protocol/push';
-import { onTap, show } from './notifications';
+import { clearStale, onTap, show } from './notifications';
+import type { Holding } from './shared';
 
 declare const self: ServiceWorkerGlobalScope;
 /** Filled in by the bundler. */
@@ -34,14 +35,12 @@ self.addEventListener('fetch', (event) => {
   event.respondWith(caches.match(pathname, { ...from, ignoreVary: true }).then((kept) => kept ?? fetch(event.request)));
 });
 
-/** Pushes that waited for the phone arrive together, and each must see what the last one left. */
-let showing = Promise.resolve();
-
 self.addEventListener('push', (event: PushEvent & { notification?: Notification }) => {
   // Safari has parsed the payload already.
   const notification = event.notification ?? event.data?.json().notification;
-  showing = showing.catch(() => {}).then(() => show(notification.data as Notice));
-  event.waitUntil(showing);
+  event.waitUntil(show(notification.data as Notice));
 });
+
+self.addEventListener('message', (event) => event.waitUntil(clearStale(event.data as Holding)));
 
 self.addEventListener('notificationclick', (event) => event.waitUntil(onTap(event.notification, event.action)));

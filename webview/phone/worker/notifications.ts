@@ -5,7 +5,7 @@ import { randomId } from '../../../src/protocol/ids';
 import { pathOf, type Notice } from '../../../src/protocol/push';
 import { dialSealed, type Keys } from '../../../src/seal/device';
 import { openSocket } from '../../../src/seal/websocket';
-import { closeNotifications, readSecret, setBadge } from './shared';
+import { closeNotifications, readSecret, setBadge, type Holding } from './shared';
 
 declare const self: ServiceWorkerGlobalScope;
 
@@ -33,11 +33,30 @@ function display(notice: Notice): Promise<void> {
   return self.registration.showNotification(title, options);
 }
 
-export async function show(notice: Notice): Promise<void> {
-  const { machine, session, current, settled } = notice;
-  const own = (other: Notice) => other.machine === machine && other.session === session;
+let last = Promise.resolve();
+
+/**
+ * Chromium forgets a notification if anyone lists them while it is put up, and it can then be neither answered nor
+ * closed. So only the worker deals with them, one step at a time, and each step sees what the last one left.
+ */
+const inTurn = (step: () => Promise<void>) => (last = last.catch(() => {}).then(step));
+
+const listed = async () => (await self.registration.getNotifications()).map(({ data }) => data as Notice);
+const sameSession = (a: Notice, b: Notice) => a.machine === b.machine && a.session === b.session;
+
+export const show = (notice: Notice): Promise<void> => inTurn(() => replace(notice));
+
+export function clearStale({ machine, sessions }: Holding): Promise<void> {
+  const holds = ({ session, request }: Notice) =>
+    !session || sessions.some((now) => now.id === session && (!request || now.request === request));
+  return inTurn(() => closeNotifications(self.registration, (notice) => notice.machine === machine && !holds(notice)));
+}
+
+async function replace(notice: Notice): Promise<void> {
+  const { machine, current, settled } = notice;
+  const own = (other: Notice) => sameSession(other, notice);
   const stale = (other: Notice) => other.machine === machine && !current.includes(other.session ?? '');
-  const shown = (await self.registration.getNotifications()).map(({ data }) => data as Notice);
+  const shown = await listed();
   // A browser shows a notice of its own after a push that leaves none, so the last one is reworded and not closed.
   const reword = shown.every((other) => own(other) || stale(other)) && shown.find(own);
   // Closing takes effect late, and could hit the new one of the same tag. Only iOS needs it: it replaces nothing.
@@ -50,11 +69,19 @@ export async function show(notice: Notice): Promise<void> {
 export async function onTap(notification: Notification, action: string): Promise<void> {
   const notice = notification.data as Notice;
   notification.close();
-  if (action) return display({ ...notice, request: undefined, ...(await answer(notice, action)) });
+  if (action) return report(notice, await answer(notice, action));
   const [page] = await self.clients.matchAll({ type: 'window', includeUncontrolled: true });
   if (!page) return void (await self.clients.openWindow(pathOf(notice)));
   page.postMessage({ session: notice.session });
   await page.focus();
+}
+
+/** The session may have called again while the answer was on its way, and that call stays. */
+function report(answered: Notice, outcome: Partial<Notice>): Promise<void> {
+  const newer = (other: Notice) => sameSession(other, answered) && !other.settled && other.request !== answered.request;
+  return inTurn(async () => {
+    if (!(await listed()).some(newer)) await display({ ...answered, request: undefined, ...outcome });
+  });
 }
 
 /** Answers over a sealed connection of its own, and gives the words for what came of it. */

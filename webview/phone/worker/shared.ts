@@ -12,6 +12,12 @@ export async function writeSecret(name: string, value: unknown): Promise<void> {
   await (await caches.open(SECRETS)).put(`/secret/${name}`, new Response(JSON.stringify(value)));
 }
 
+/** What the page tells the worker: the sessions whose notifications still hold, and the request of each. */
+export interface Holding {
+  machine: string;
+  sessions: { id: string; request?: string }[];
+}
+
 export async function closeNotifications(
   registration: ServiceWorkerRegistration,
   stale: (notice: Notice) => boolean,
