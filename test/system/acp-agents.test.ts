@@ -1,7 +1,8 @@
 import fs from 'node:fs';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { useAgent } from '../rig/agent';
-import { ROOT } from '../rig/sandbox';
+import { makeSandbox, ROOT } from '../rig/sandbox';
+import { runSession } from '../rig/session';
 
 /** A chat, and a file that is written once allowed. */
 async function work(agent) {
@@ -103,4 +104,19 @@ describe('grok', () => {
     await agent.said('You said: again');
     expect(agent.items.slice(0, -2)).toEqual(shown);
   });
+});
+
+test.each([
+  ['gemini', 'GEMINI_API_KEY', '.gemini/settings.json'],
+  ['grok', 'XAI_API_KEY', '.grok/config.toml'],
+])('a signed-out %s needs the user in the terminal', async (id, key, settings) => {
+  const box = await makeSandbox({ agents: [id] });
+  onTestFinished(() => box.close());
+  delete box.env[key];
+  fs.rmSync(`${box.home}/${settings}`);
+  await box.baton('start');
+  const agent = await runSession(box, box.connect(), id);
+  expect((await agent.request('dialog')).detail).toContain('not signed in');
+  await expect.poll(agent.screen).toContain(`Press Enter to run: ${id}`);
+  expect(agent.state).toMatchObject({ status: 'needs-you', can: { terminal: true } });
 });
