@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { BUILD } from '../protocol/build';
 import type { Duplex } from '../protocol/duplex';
 import { randomId } from '../protocol/ids';
-import { makePrivateFolder } from '../system/files';
+import { makePrivateFolder, unwritable } from '../system/files';
 import type { Paths } from '../system/paths';
 import { takeClaim } from './claim';
 import { framed } from './socket';
@@ -33,8 +33,12 @@ function socketPlace(paths: Paths): { path: string; folder?: string } {
 
 /** Becomes this home's one host, or returns undefined because there is one already. */
 export async function listenAsHost(paths: Paths): Promise<Listener | undefined> {
-  makePrivateFolder(paths.run);
-  chmodSync(paths.home, 0o700);
+  try {
+    makePrivateFolder(paths.run);
+    chmodSync(paths.home, 0o700);
+  } catch (error) {
+    throw unwritable(paths.home, error);
+  }
   const { path, folder } = socketPlace(paths);
   const ownerToken = randomId(32);
   const sockets = new Set<Socket>();

@@ -2,16 +2,18 @@ import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { linesFrom } from '../agents/lines';
 import type { Item } from '../protocol/timeline';
+import { unwritable } from '../system/files';
+import { Unsaved } from './unsaved';
 
 /** What only Baton knows about a session's items: who sent a prompt, and who answered a request. */
 export class Journal {
   private readonly path: string;
   private loaded: Map<string, string> | undefined;
+  private readonly unsaved: Unsaved;
+  private unwritten = '';
 
-  constructor(
-    folder: string,
-    private readonly failed: (error: unknown) => void,
-  ) {
+  constructor(folder: string, failed: (error: unknown) => () => void) {
+    this.unsaved = new Unsaved(() => this.write(), failed);
     this.path = join(folder, 'journal.jsonl');
   }
 
@@ -28,11 +30,22 @@ export class Journal {
   note(item: string, by: string): void {
     if (this.by.get(item) === by) return;
     this.by.set(item, by);
+    // The newline comes first, so that a line that a crash cut short spoils no other.
+    this.unwritten += `\n${JSON.stringify({ item, by })}`;
+    this.write();
+  }
+
+  close(): void {
+    this.unsaved.close();
+  }
+
+  private write(): void {
     try {
-      // The newline comes first, so that a line that a crash cut short spoils no other.
-      appendFileSync(this.path, `\n${JSON.stringify({ item, by })}`, { mode: 0o600 });
+      appendFileSync(this.path, this.unwritten, { mode: 0o600 });
+      this.unwritten = '';
+      this.unsaved.settle();
     } catch (error) {
-      this.failed(error);
+      this.unsaved.refused(unwritable(this.path, error));
     }
   }
 

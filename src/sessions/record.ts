@@ -3,9 +3,7 @@ import * as v from 'valibot';
 import { randomId } from '../protocol/ids';
 import { RUNTIMES } from '../protocol/overview';
 import { readStored, writeStored } from '../system/stored';
-
-/** How often a record that the disk refused is tried again. */
-const SAVE_AGAIN = 2000;
+import { Unsaved } from './unsaved';
 
 const StoredPrompt = v.object({
   id: v.string(),
@@ -86,20 +84,22 @@ const fileIn = (folder: string) => join(folder, 'session.json');
 
 /** What a session keeps across restarts of the host. */
 export class RecordFile {
-  private unsaved: { retry: NodeJS.Timeout; withdraw(): void } | undefined;
+  private readonly unsaved: Unsaved;
 
   constructor(
     readonly folder: string,
     public value: SessionRecord,
-    private readonly failed: (error: unknown) => () => void,
-  ) {}
+    failed: (error: unknown) => () => void,
+  ) {
+    this.unsaved = new Unsaved(() => this.note({}), failed);
+  }
 
   static read(folder: string): SessionRecord | undefined {
     return readStored(fileIn(folder), SessionRecord);
   }
 
   get saved(): boolean {
-    return !this.unsaved;
+    return !this.unsaved.pending;
   }
 
   /** For what a user asks: it takes effect only once it is on disk, and throws otherwise. */
@@ -107,7 +107,7 @@ export class RecordFile {
     const value = { ...this.value, ...values };
     writeStored(fileIn(this.folder), value);
     this.value = value;
-    this.settle();
+    this.unsaved.settle();
   }
 
   /** For what has happened already: it takes effect even if the disk refuses, which is reported until it is saved. */
@@ -116,19 +116,12 @@ export class RecordFile {
       this.commit(values);
     } catch (error) {
       this.value = { ...this.value, ...values };
-      this.unsaved ??= { retry: setInterval(() => this.note({}), SAVE_AGAIN).unref(), withdraw: this.failed(error) };
+      this.unsaved.refused(error);
     }
   }
 
   /** Makes a last try to save what the disk refused. */
   close(): void {
-    if (this.unsaved) this.note({});
-    this.settle();
-  }
-
-  private settle(): void {
-    clearInterval(this.unsaved?.retry);
-    this.unsaved?.withdraw();
-    this.unsaved = undefined;
+    this.unsaved.close();
   }
 }

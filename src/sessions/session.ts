@@ -46,6 +46,7 @@ export interface Secrets {
 export class Session {
   readonly queue: Queue;
   readonly runner: Runner;
+  private readonly journal: Journal;
   private readonly timeline: SessionTimeline;
   private readonly answers = new AnswerReceipts();
   private readonly changes = new Changes();
@@ -67,7 +68,8 @@ export class Session {
     private readonly context: SessionContext,
     private secrets: Secrets = {},
   ) {
-    this.timeline = new SessionTimeline(id, () => this.history(), new Journal(record.folder, context.problem));
+    this.journal = new Journal(record.folder, context.problem);
+    this.timeline = new SessionTimeline(id, () => this.history(), this.journal);
     this.queue = new Queue(record, this.timeline, () => this.changed());
     this.runner = new Runner(context.paths, record, (ending, asked) => this.end(ending, asked));
     this.status = record.value.ended?.status ?? 'starting';
@@ -151,6 +153,7 @@ export class Session {
     this.disposed = true;
     await this.stop(undefined, "Stopped with Baton's host.", true);
     await this.runner.dispose();
+    this.journal.close();
     this.record.close();
   }
 

@@ -14,6 +14,9 @@ import { messageOf, Problem } from '../protocol/errors';
 
 export const errorCode = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code;
 
+export const unwritable = (path: string, error: unknown): Problem =>
+  new Problem(`Could not write ${path}: ${messageOf(error)}. Check the disk's space and permissions.`, 'storage');
+
 export function makePrivateFolder(path: string): void {
   try {
     mkdirSync(path, { recursive: true, mode: 0o700 });
@@ -34,10 +37,7 @@ export function writeAtomic(path: string, content: string, mode = 0o600): void {
     renameSync(draft, path);
   } catch (error) {
     if (existsSync(draft)) rmSync(draft, { force: true });
-    throw new Problem(
-      `Could not write ${path}: ${messageOf(error)}. Check the disk's space and permissions.`,
-      'storage',
-    );
+    throw unwritable(path, error);
   }
 }
 

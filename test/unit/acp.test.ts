@@ -66,10 +66,10 @@ test('the item log gives each item once, in its last state, across pages and pas
   onTestFinished(() => fs.rmSync(folder, { recursive: true }));
   const file = path.join(folder, 'items.jsonl');
   const log = new ItemLog(file, { timeline() {} });
-  const call = log.put({ id: 'call', kind: 'tool', text: 'Run', tool: { state: 'running' } });
+  const call = log.put({ id: 'call', kind: 'tool', text: 'Run', tool: { name: 'Bash', state: 'running' } });
   fs.appendFileSync(file, '\n{"id":"to');
   const said = Array.from({ length: 100 }, (_, at) => log.put({ id: `${at}`, kind: 'user', text: '日本' }));
-  const done = log.put({ ...call, tool: { state: 'done' } });
+  const done = log.put({ ...call, tool: { name: 'Bash', state: 'done' } });
   const newest = readItemLog(file).page().items;
   const older = readItemLog(file).page(newest[0].cursor).items;
   expect([...older, ...newest]).toEqual([done, expect.objectContaining({ error: true }), ...said]);
