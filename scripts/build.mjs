@@ -65,8 +65,12 @@ if (!fs.existsSync('dist/build.json') || JSON.parse(fs.readFileSync('dist/build.
       platform: 'node',
       target: 'node20',
       mainFields: ['module', 'main'],
-      alias: { 'node-pty': './node-pty/lib/index.js', '@agentclientprotocol/sdk': './acp-sdk.js' },
-      external: ['vscode', './node-pty/lib/index.js', './acp-sdk.js', 'bufferutil', 'utf-8-validate'],
+      alias: {
+        'node-pty': './node-pty/lib/index.js',
+        '@agentclientprotocol/sdk': './acp-sdk.js',
+        '@modelcontextprotocol/server': './mcp-sdk.js',
+      },
+      external: ['vscode', './node-pty/lib/index.js', './acp-sdk.js', './mcp-sdk.js', 'bufferutil', 'utf-8-validate'],
     }),
     // The SDK and its zod are large, and so are read only once an ACP agent starts.
     build({
@@ -78,6 +82,18 @@ if (!fs.existsSync('dist/build.json') || JSON.parse(fs.readFileSync('dist/build.
       outfile: 'dist/acp-sdk.js',
       platform: 'node',
       target: 'node20',
+    }),
+    // The same goes for MCP. Its build for browsers has a validator that is a tenth the size.
+    build({
+      ...common,
+      stdin: {
+        contents: "export { createMcpHandler, fromJsonSchema, McpServer } from '@modelcontextprotocol/server';",
+        resolveDir: '.',
+      },
+      outfile: 'dist/mcp-sdk.js',
+      platform: 'node',
+      target: 'node20',
+      conditions: ['browser'],
     }),
     buildPhone(common),
     buildWebviews(common),

@@ -57,6 +57,8 @@ export interface Launch extends Setup {
   /** The `baton` command, and the token with which a hook speaks for this launch. */
   launcher: string;
   token: string;
+  /** Baton's MCP server, over HTTP with this bearer token. */
+  mcp?: { url: string; token: string };
   screen: Screen;
   /** Runs the executable on the session's screen. */
   spawn(args: string[], env: Env): Program;
@@ -118,6 +120,8 @@ export interface Driver {
   unsent?(prompt: Outgoing): Promise<boolean>;
   /** `send` in the middle of a turn. */
   steer?(prompt: Outgoing): Promise<Delivery>;
+  /** Without `steer`: resolves if the running turn can take this agent's message now, to a way that is used at once. */
+  opening?(message: Pick<Outgoing, 'text'>, signal: AbortSignal): Promise<Driver['send']>;
   /** Interrupts the running turn. A repeat does no harm. */
   interrupt(): void;
   /** Resolves to whether this answer was the one that counted. */

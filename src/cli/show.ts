@@ -32,8 +32,11 @@ export async function show(key: string | undefined, options: Options): Promise<v
       `${session.name} (${[session.agent, session.status, session.mode].filter(Boolean).join(', ')}) in ${oneLine(session.cwd, 1000)}`,
       ...pageText(page),
       ...detailsText(session, timeline),
-      ...timeline.queue.map(({ id, state, text, at }) =>
-        block(`[${id} ${at ? `at ${new Date(at).toLocaleString()}` : state}] `, text),
+      ...timeline.queue.map(({ id, state, text, at, message, by, to }) =>
+        block(
+          `[${id} ${at ? `at ${new Date(at).toLocaleString()}` : state}${to ? ` for ${to}` : message ? ` from ${by}` : ''}] `,
+          text,
+        ),
       ),
       ...session.requests.map((request) => requestText(id, request)),
       ...(session.reason ? [session.reason] : []),
@@ -98,10 +101,11 @@ function pageText({ items, older }: Page): string[] {
   return [...(older ? ['(There is more before this: use --all.)'] : []), ...items.flatMap(itemText)];
 }
 
-function itemText({ kind, text, parent, tool, clipped, images = [] }: Item): string[] {
+function itemText({ kind, text, parent, tool, by, clipped, images = [] }: Item): string[] {
   const whole = `${'[image] '.repeat(images.length)}${text}${clipped ? ' […]' : ''}`;
   const shown: Partial<Record<string, [string, string]>> = {
     user: ['> ', whole],
+    message: ['@ ', `From ${by}:\n${whole}`],
     assistant: ['● ', whole],
     thinking: ['~ ', oneLine(text)],
     tool: ['$ ', `${oneLine(text)} (${tool?.state})`],

@@ -27,6 +27,7 @@ import { watchFile } from '../system/watch';
 import { Connection, refuse, type Peer, type Services } from './connection';
 import { handlersFor } from './handlers';
 import { IdleExit, Reviver } from './lifetime';
+import { Messaging } from './messaging';
 
 const MAX_PROBLEMS = 20;
 
@@ -73,7 +74,10 @@ async function serve(paths: Paths, listener: Listener, { location, port }: HostO
     }
   };
 
-  let config: Pick<Config, 'keepAwake' | 'idleExitSeconds'> = { keepAwake: 'shared', idleExitSeconds: 0 };
+  let config: Pick<Config, 'keepAwake' | 'idleExitSeconds'> & Partial<Config> = {
+    keepAwake: 'shared',
+    idleExitSeconds: 0,
+  };
   let configFault: { message: string; withdraw(): void } | undefined;
   /** What is wrong with the config shows until it is repaired, or is wrong in another way. */
   const fromConfig = <T>(use: (read: Config) => T): T | undefined => {
@@ -94,8 +98,11 @@ async function serve(paths: Paths, listener: Listener, { location, port }: HostO
     });
   const unwatch = watchFile(paths.config, reconfigure);
   reconfigure();
-  const sessions = new Sessions(overview, { paths, agents, log, problem });
+  const mcpFor = (token: string) => (config.agentMessages ? messaging.serverFor(token) : undefined);
+  const sessions: Sessions = new Sessions(overview, { paths, agents, log, problem, mcpFor });
+  const messaging = new Messaging({ paths, sessions, problem });
   sessions.load();
+  await messaging.resume();
   const bridge = await startBridge({
     paths,
     log,
@@ -144,6 +151,7 @@ async function serve(paths: Paths, listener: Listener, { location, port }: HostO
       .close(leave)
       // The command that asked for this gets its answer first.
       .then(() => nextTurn())
+      .then(() => messaging.close(leave))
       .then(() => bridge.close())
       .finally(() => {
         log('The host stopped.');

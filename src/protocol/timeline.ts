@@ -4,8 +4,8 @@ import type { Diff, Setting } from './overview';
 export interface Item {
   /** Derived from the agent's own id, so the live item and the one in history are the same. */
   id: string;
-  /** Clients skip kinds that they do not know. */
-  kind: 'user' | 'assistant' | 'thinking' | 'tool' | 'notice';
+  /** Clients skip kinds that they do not know. A `message` is from the agent that `by` names. */
+  kind: 'user' | 'assistant' | 'thinking' | 'tool' | 'notice' | 'message';
   /** Markdown for `assistant` and `thinking`, a one-line summary for `tool`, else plain text. */
   text: string;
   turn: string;
@@ -40,6 +40,10 @@ export interface Prompt {
   by: string;
   /** `unconfirmed`: it may or may not have reached the agent, so only the user sends it again. */
   state: 'queued' | 'sending' | 'unconfirmed';
+  /** It is a message from the agent that `by` names. */
+  message?: boolean;
+  /** It is this session's own message, which waits for the machine of this agent. */
+  to?: string;
   /** It waits until this time, in epoch milliseconds. */
   at?: number;
   /** Uploads that go with it. */

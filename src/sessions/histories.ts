@@ -4,6 +4,7 @@ import type { Agents } from '../agents/agents';
 import { DAMAGED, linesFrom } from '../agents/lines';
 import { stopped } from '../agents/transcript';
 import type { Args, Result } from '../protocol/commands';
+import { asMessage, titleOf } from '../protocol/envelope';
 import { messageOf, Problem } from '../protocol/errors';
 import { oneLine } from '../protocol/text';
 import type { Page } from '../protocol/timeline';
@@ -95,7 +96,8 @@ export class Histories {
     if (blank) return { items: [], older: false };
     for (const entry of this.agents.entries) {
       const history = (await entry.load()).file?.(path, records);
-      if (history) return history.page(before);
+      const page = await history?.page(before);
+      if (page) return { ...page, items: page.items.map(asMessage) };
     }
     throw new Problem(
       `${path} is no transcript that Baton knows. It reads the agents' own JSON Lines files, in UTF-8.`,
@@ -106,7 +108,7 @@ export class Histories {
     const entry = this.agents.get(agent);
     const adapter = await entry.load();
     const list = (await adapter.list?.(query, await this.agents.storeSetup(entry))) ?? [];
-    const found = list.map((past) => ({ ...past, agent }));
+    const found = list.map((past) => ({ ...past, agent, title: titleOf(past.title) }));
     for (const past of found) this.listed.set(past.id, past);
     return found;
   }

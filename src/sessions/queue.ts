@@ -1,5 +1,7 @@
 import type { Delivery, Driver, Outgoing } from '../agents/adapter';
+import type { Changes } from '../agents/changes';
 import type { Args } from '../protocol/commands';
+import { unwrap } from '../protocol/envelope';
 import { Problem } from '../protocol/errors';
 import { MAX_QUEUED_PROMPTS } from '../protocol/limits';
 import type { Abilities } from '../protocol/overview';
@@ -33,10 +35,14 @@ export class Queue {
     private readonly record: RecordFile,
     private readonly timeline: { readonly items: Item[] },
     private readonly changed: () => void,
+    private readonly changes: Changes,
   ) {}
 
   get prompts(): Prompt[] {
-    return this.record.value.queue.map(({ after: _, ...prompt }) => prompt);
+    return this.record.value.queue.map(({ after: _, ...prompt }) => {
+      const message = unwrap(prompt.text);
+      return message ? { ...prompt, ...message, message: true } : prompt;
+    });
   }
 
   get sending(): boolean {
@@ -60,7 +66,8 @@ export class Queue {
     this.record.commit({
       queue: [...queue, { id, text, by, at, files, state: 'queued' }],
       receipts: [...receipts.slice(1 - RECEIPTS), id],
-      paused: paused && at !== undefined,
+      // Another agent does not undo the user's interrupt.
+      paused: paused && (at !== undefined || unwrap(text) !== undefined),
     });
     this.wake();
   }
@@ -131,14 +138,16 @@ export class Queue {
   }
 
   private get said(): Item[] {
-    return this.timeline.items.filter(({ kind, cursor, parent }) => kind === 'user' && cursor && !parent);
+    return this.timeline.items.filter(
+      ({ kind, cursor, parent }) => ['user', 'message'].includes(kind) && cursor && !parent,
+    );
   }
 
   /** A prompt that was cut off on its way is looked for in the conversation. In doubt it is never sent again. */
   private check(prompt: StoredPrompt): StoredPrompt[] {
     const { said } = this;
     const since = said.slice(said.findLastIndex(({ id }) => id === prompt.after) + 1);
-    const wanted = squeeze(plain(prompt.text));
+    const wanted = squeeze(plain(unwrap(prompt.text)?.text ?? prompt.text));
     const isIt = ({ text }: Item) => (prompt.files ? squeeze(text).includes(wanted) : squeeze(text) === wanted);
     return since.some(isIt) ? [] : [{ ...prompt, state: 'unconfirmed' }];
   }
@@ -176,14 +185,24 @@ export class Queue {
     }
     let tries = 0;
     for (let prompt; this.target === target && !this.record.value.paused && (prompt = this.next());) {
-      const { signal } = (this.waiting = new AbortController());
-      await driver.ready(signal);
-      if (signal.aborted) continue;
-      const delivery = await this.deliver(target, prompt, (outgoing) => driver.send(outgoing));
+      const waiting = (this.waiting = new AbortController());
+      const midTurn = await Promise.race([driver.ready(waiting.signal), this.opening(target, waiting.signal)]);
+      if (waiting.signal.aborted) continue;
+      waiting.abort();
+      const delivery = await this.deliver(target, ...(midTurn ?? ([prompt, driver.send.bind(driver)] as const)));
       tries = delivery === 'later' ? tries + 1 : 0;
       if (tries >= MAX_TRIES) this.setPaused(true);
     }
     if (this.pumping === target) this.pumping = undefined;
+  }
+
+  /** Resolves if the running turn can take another agent's message, which then passes the user's prompts. */
+  private async opening({ driver, can }: Target, signal: AbortSignal) {
+    const message = this.record.value.queue.find(({ state, text }) => state === 'queued' && unwrap(text));
+    const open = () => can().steer && !!driver.state.turn && !driver.state.requests.length;
+    const steer = () => this.changes.until(open, signal).then(() => driver.steer?.bind(driver));
+    const send = message && (await (driver.opening?.(message, signal) ?? steer()).catch(() => undefined));
+    return send ? ([message, send] as const) : new Promise<never>(() => {});
   }
 
   private async deliver(target: Target, prompt: StoredPrompt, send: Driver['send']): Promise<Delivery> {

@@ -1,4 +1,5 @@
 import type { Report } from '../agents/adapter';
+import { titleOf } from '../protocol/envelope';
 import { oneLine } from '../protocol/text';
 import type { Queue } from './queue';
 import type { RecordFile } from './record';
@@ -9,7 +10,7 @@ const MAX_TITLE = 80;
 /** Takes what a driver reports into its session's record, timeline and queue. */
 export function reportTo(record: RecordFile, timeline: SessionTimeline, queue: Queue, changed: () => void): Report {
   const retitle = (text: string) => {
-    const title = oneLine(text, MAX_TITLE);
+    const title = oneLine(titleOf(text), MAX_TITLE);
     if (title && title !== record.value.title) record.note({ title });
   };
   return {

@@ -38,6 +38,7 @@ export class Runner {
     private readonly record: RecordFile,
     /** `asked` tells a stop from an agent that ended by itself. */
     private readonly ended: (ending: Ending, asked: boolean) => void,
+    private readonly mcpFor: (token: string) => Promise<Launch['mcp']> | undefined,
   ) {}
 
   screen(size = DEFAULT_SIZE): Promise<Screen> {
@@ -95,12 +96,14 @@ export class Runner {
     const { paths, record, token = '' } = this;
     const { cwd, args, conversation, settings, surface, outside = false } = record.value;
     const screen = await this.screen();
+    const mcp = await this.mcpFor(token);
     const stored = { cwd, conversation, settings, surface, outside, storage: record.folder };
     return {
       ...stored,
       executable: setup.executable,
       args: [...setup.args, ...args],
-      env: { ...setup.env, BATON_HOME: paths.home },
+      env: { ...setup.env, ...(mcp && pastProxy(setup.env)), BATON_HOME: paths.home },
+      mcp,
       elsewhere: false,
       ...extras,
       scratch: programs.scratch,
@@ -131,6 +134,13 @@ export class Runner {
       throw error;
     }
   }
+}
+
+/** A proxy could not reach Baton's MCP server, and must not see its token. */
+function pastProxy(env: Setup['env']): Setup['env'] {
+  const direct = [env['no_proxy'] ?? env['NO_PROXY'], '127.0.0.1'].filter(Boolean).join();
+  const proxied = Object.keys(env).some((name) => /^(https?|all)_proxy$/i.test(name)) && !direct.startsWith('*,');
+  return proxied ? { NO_PROXY: direct, no_proxy: direct } : {};
 }
 
 /** Says how an agent ended by itself. The last lines of its terminal usually name the cause of a failure. */

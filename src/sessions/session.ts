@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { AgentEntry, Driver, History, Report, Setup } from '../agents/adapter';
+import type { AgentEntry, Driver, History, Launch, Report, Setup } from '../agents/adapter';
 import type { Agents } from '../agents/agents';
 import { Changes } from '../agents/changes';
-import type { Args, Result, Size } from '../protocol/commands';
+import type { Answer, Args, Result, Size } from '../protocol/commands';
 import { Problem } from '../protocol/errors';
 import { randomId } from '../protocol/ids';
-import { isLive, type Abilities, type Session as Summary, type Status } from '../protocol/overview';
+import { isLive, type Abilities, type Request, type Session as Summary, type Status } from '../protocol/overview';
+import type { Item, Prompt } from '../protocol/timeline';
 import type { Env } from '../system/environment';
 import type { Log } from '../system/log';
 import type { Paths } from '../system/paths';
@@ -29,6 +30,8 @@ export interface SessionContext {
   log: Log;
   /** Shows it to the user, until the result is called. */
   problem(error: unknown): () => void;
+  /** Baton's MCP server for the launch with this token. */
+  mcpFor(token: string): Promise<Launch['mcp']> | undefined;
   /** Throws if one more live session would be too many. */
   admit(): void;
   /** The session's summary may have changed. */
@@ -40,6 +43,12 @@ export interface Secrets {
   /** From `baton run`. */
   env?: Env;
   password?: string;
+}
+
+/** Messages between agents that wait: for the user to let them in, or for another machine. */
+export interface Mail {
+  asks: { request: Request; answer(answer: Answer): void }[];
+  unsent: Prompt[];
 }
 
 /** One session: its stored record, its timeline, its queue, and the agent that runs in it. */
@@ -56,6 +65,7 @@ export class Session {
   /** Starts and stops take turns. */
   private lifecycle: Promise<unknown> = Promise.resolve();
   private disposed = false;
+  private mail: Mail = { asks: [], unsent: [] };
   private seen = { looked: false, attended: false };
   private turn: string | null = null;
   private status: Status;
@@ -70,8 +80,9 @@ export class Session {
   ) {
     this.journal = new Journal(record.folder, context.problem);
     this.timeline = new SessionTimeline(id, () => this.history(), this.journal);
-    this.queue = new Queue(record, this.timeline, () => this.changed());
-    this.runner = new Runner(context.paths, record, (ending, asked) => this.end(ending, asked));
+    this.queue = new Queue(record, this.timeline, () => this.changed(), this.changes);
+    const mcpFor = (token: string) => (this.takesMessages ? context.mcpFor(token) : undefined);
+    this.runner = new Runner(context.paths, record, (ending, asked) => this.end(ending, asked), mcpFor);
     this.status = record.value.ended?.status ?? 'starting';
     this.since = record.value.ended?.at ?? Date.now();
     this.branch = branchOf(record.value.cwd);
@@ -81,6 +92,16 @@ export class Session {
     return isLive({ status: this.status });
   }
 
+  /** A terminal program would take a message for a command. */
+  get takesMessages(): boolean {
+    const { agent, task, outside } = this.record.value;
+    return !task && !outside && !!this.context.agents.find(agent)?.chat;
+  }
+
+  get items(): Item[] {
+    return this.timeline.items;
+  }
+
   get summary(): Summary {
     const { name, title, agent, task, cwd, createdAt, launch, ended, unread, archived, halted } = this.record.value;
     const { id, status, since, branch, turn, timeline } = this;
@@ -88,7 +109,7 @@ export class Session {
     return {
       ...facts,
       agent: task ? 'shell' : agent,
-      requests: this.runner.driver?.state.requests ?? [],
+      requests: this.requests,
       queued: this.record.value.queue.length,
       conversation: this.record.value.conversation?.id ?? null,
       reason: ended?.reason ?? null,
@@ -162,6 +183,11 @@ export class Session {
     this.changed();
   }
 
+  showMail(mail: Partial<Mail>): void {
+    this.mail = { ...this.mail, ...mail };
+    this.changed();
+  }
+
   prompt(args: Args<'prompt'>, by: string): void {
     if (this.can.outside)
       throw new Problem('This agent runs outside Baton. "Continue here" takes its conversation up.');
@@ -209,13 +235,15 @@ export class Session {
 
   answer(args: Args<'answer'>, by: string): Promise<Result<'answer'>> {
     return this.answers.once(args.id, async () => {
-      const find = () => this.runner.driver?.state.requests.find(({ id }) => id === args.request);
+      const find = () => this.requests.find(({ id }) => id === args.request);
       // A phone may be back with its answer before the hook that waits for it is.
       if (this.hooksBack) await Promise.race([this.hooksBack, this.changes.until(() => find() !== undefined, 60_000)]);
       const [{ driver }, request] = [this.runner, find()];
       if (!request || request.state === 'sending') return 'too-late';
       checkAnswer(request, args);
-      if (!(await driver?.answer(request.id, args))) return 'too-late';
+      const ask = this.mail.asks.find((each) => each.request === request);
+      if (ask) ask.answer(args);
+      else if (!(await driver?.answer(request.id, args))) return 'too-late';
       if (request.item) this.timeline.answered(request.item, by);
       return 'delivered';
     });
@@ -232,6 +260,11 @@ export class Session {
     this.runner.driver?.attended?.(attended);
     if (looked && this.record.value.unread) this.record.note({ unread: false });
     this.changed();
+  }
+
+  private get requests(): Request[] {
+    const { driver } = this.runner;
+    return driver ? [...driver.state.requests, ...this.mail.asks.map(({ request }) => request)] : [];
   }
 
   private get agent(): AgentEntry {
@@ -305,18 +338,20 @@ export class Session {
 
   private changed(): void {
     const { record, status: before, turn: worked } = this;
-    const { started = false, turn = null, requests = [] } = this.runner.driver?.state ?? {};
-    const running = requests.length ? 'needs-you' : turn ? 'working' : started ? 'idle' : 'starting';
+    const { started = false, turn = null } = this.runner.driver?.state ?? {};
+    const running = this.requests.length ? 'needs-you' : turn ? 'working' : started ? 'idle' : 'starting';
     this.status = record.value.ended?.status ?? running;
     this.turn = turn;
     if (turn && !worked && record.value.halted) record.note({ halted: null });
+    // The user has carried on in the terminal, so other agents may too.
+    if (turn && !worked && record.value.paused && !record.value.queue.length) record.note({ paused: false });
     if (this.status !== before) {
       this.since = Date.now();
       this.branch = branchOf(record.value.cwd);
       const finished = this.status === 'failed' || (this.status === 'idle' && worked);
       if (finished && !this.seen.looked && !record.value.unread) record.note({ unread: true });
     }
-    this.timeline.set({ queue: this.queue.prompts, paused: this.queue.paused });
+    this.timeline.set({ queue: [...this.queue.prompts, ...this.mail.unsent], paused: this.queue.paused });
     this.changes.notify();
     this.context.changed(this);
   }

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { History } from '../agents/adapter';
 import { isRunning, stopped } from '../agents/transcript';
+import { asMessage } from '../protocol/envelope';
 import { messageOf, Problem } from '../protocol/errors';
 import { TIMELINE_ITEMS } from '../protocol/limits';
 import { oneLine } from '../protocol/text';
@@ -114,5 +115,5 @@ export class SessionTimeline {
     return this.annotate(item);
   }
 
-  private readonly annotate = (item: Item): Item => this.journal?.annotate(item) ?? item;
+  private readonly annotate = (item: Item): Item => asMessage(this.journal?.annotate(item) ?? item);
 }

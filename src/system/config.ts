@@ -59,6 +59,10 @@ export const ConfigSchema = v.strictObject(
       v.optional(v.pipe(v.number(), v.integer(), v.minValue(1)), 100),
       'How many sessions may be live at once.',
     ),
+    agentMessages: described(
+      v.optional(v.boolean(), true),
+      'Whether agents get the tools with which they message each other.',
+    ),
     idleExitSeconds: described(
       v.optional(v.pipe(v.number(), v.minValue(0), v.maxValue(2_000_000)), 300),
       'The host ends after this long with no live session, client or route. With 0 it stays.',

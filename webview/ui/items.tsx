@@ -124,6 +124,12 @@ function Entry({ session, item: given, waiting, steps }: RowProps) {
           {showAll}
         </Bubble>
       );
+    case 'message':
+      return (
+        <Bubble text={text} heading={`From the agent ${by}`}>
+          {showAll}
+        </Bubble>
+      );
     case 'assistant':
       return (
         <div class="item assistant">
@@ -162,14 +168,17 @@ function Entry({ session, item: given, waiting, steps }: RowProps) {
 interface BubbleProps {
   text: string;
   caption?: string;
+  /** Sets a message between agents apart from the user's. */
+  heading?: string;
   /** The agent does not have it yet. */
   pending?: boolean;
   children?: ComponentChildren;
 }
 
-export function Bubble({ text, caption, pending, children }: BubbleProps) {
+export function Bubble({ text, caption, heading, pending, children }: BubbleProps) {
   return (
-    <div class={pending ? 'item pending' : 'item user'}>
+    <div class={`item ${pending ? 'pending' : heading ? '' : 'user'} ${heading ? 'between' : ''}`}>
+      {heading && <small>{heading}</small>}
       {text && (
         <p class="bubble plain" dir="auto">
           {text}

@@ -1,4 +1,5 @@
 import type { Letter } from '../../src/client/outbox';
+import { envelope } from '../../src/protocol/envelope';
 import type { Session } from '../../src/protocol/overview';
 import type { Prompt, Timeline } from '../../src/protocol/timeline';
 import { Failure, useAction } from './action';
@@ -15,10 +16,13 @@ const CAPTIONS: Record<Prompt['state'], string> = {
   unconfirmed: 'The agent may not have got this',
 };
 
-function captionOf({ state, at, files = [] }: Prompt): string {
+function captionOf({ state, at, to, files = [] }: Prompt): string {
+  if (to) return 'Waits for that machine';
   const when = at && state === 'queued' ? `Sends at ${clockTime(at)}` : CAPTIONS[state];
   return [...files.map(({ name }) => name), when].join(' · ');
 }
+
+const headingOf = ({ message, by, to }: Prompt) => (to ? `To the agent ${to}` : message ? `From the agent ${by}` : '');
 
 /** The session's prompts that are still in this client's outbox, less those that the host's queue shows already. */
 export function useLetters(session: string, timeline: Timeline | undefined): PromptLetter[] {
@@ -43,14 +47,19 @@ export function Queue({
   const sendAgain = (prompt: Prompt) =>
     Promise.all([
       cancel(prompt),
-      client.post('prompt', { session, text: prompt.text, files: prompt.files?.map(({ id }) => id) }),
+      client.post('prompt', {
+        session,
+        text: prompt.message ? envelope(prompt.by, prompt.text) : prompt.text,
+        files: prompt.files?.map(({ id }) => id),
+      }),
     ]);
   const sendNow = ({ id }: Prompt) => client.call('sendNow', { session, prompt: id });
-  const mayHurry = ({ state, at }: Prompt) => state === 'queued' && can.prompt && (!!at || (!!turn && can.steer));
+  const mayHurry = ({ state, at, message }: Prompt) =>
+    state === 'queued' && !message && can.prompt && (!!at || (!!turn && can.steer));
   return (
     <>
       {queue.map((prompt) => (
-        <Bubble key={prompt.id} pending text={prompt.text} caption={captionOf(prompt)}>
+        <Bubble key={prompt.id} pending text={prompt.text} caption={captionOf(prompt)} heading={headingOf(prompt)}>
           {mayHurry(prompt) && (
             <Button kind="quiet" disabled={disabled} onClick={() => run(() => sendNow(prompt))}>
               Send now

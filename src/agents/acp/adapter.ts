@@ -18,7 +18,7 @@ async function askSettings(row: AcpRow, { executable, args, env }: Setup, cwd: s
   const wire = new Wire(piped, row);
   try {
     const can = await wire.greet();
-    const { sessionId, ...offer } = await openSession(wire, can, cwd);
+    const { sessionId, ...offer } = await openSession(wire, can, { cwd });
     if (can.sessionCapabilities?.delete) await wire.ask('session/delete', { sessionId }).catch(() => {});
     return settingsOf(offer);
   } catch (error) {

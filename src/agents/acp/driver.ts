@@ -150,7 +150,7 @@ export class AcpDriver implements Driver, Listener {
       const can = await wire.greet();
       // Agents do not store a conversation in which nothing was said.
       const earlier = conversation && hasPrompts(log) ? conversation : undefined;
-      const { sessionId, ...offer } = await openSession(wire, can, cwd, earlier?.id);
+      const { sessionId, ...offer } = await openSession(wire, can, launch, earlier?.id);
       const early = this.early.splice(0).filter((each) => each.sessionId === sessionId);
       log.open(sessionId);
       if (earlier && earlier.id !== sessionId)

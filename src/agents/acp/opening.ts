@@ -1,5 +1,6 @@
 import type { AgentCapabilities } from '@agentclientprotocol/sdk';
 import { Problem } from '../../protocol/errors';
+import type { Launch } from '../adapter';
 import { causeOf, isSignedOut } from './errors';
 import type { Offer } from './settings';
 import type { Wire } from './wire';
@@ -10,10 +11,12 @@ export type Opened = Offer & { sessionId: string };
 export async function openSession(
   wire: Wire,
   can: AgentCapabilities,
-  cwd: string,
+  { cwd, mcp }: Pick<Launch, 'cwd' | 'mcp'>,
   sessionId?: string,
 ): Promise<Opened> {
-  const params = { cwd, mcpServers: [] };
+  const headers = [{ name: 'Authorization', value: `Bearer ${mcp?.token}` }];
+  const mcpServers = mcp && can.mcpCapabilities?.http ? [{ type: 'http', name: 'baton', url: mcp.url, headers }] : [];
+  const params = { cwd, mcpServers };
   const method = can.loadSession ? 'session/load' : can.sessionCapabilities?.resume && 'session/resume';
   if (!sessionId || !method) {
     const opened = await wire.ask<Opened | null>('session/new', params);

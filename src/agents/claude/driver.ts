@@ -15,6 +15,7 @@ import { Feed, type DisplayEvent } from './feed';
 import { Gauges, readTasks, tasksOf, type Status } from './gauges';
 import { ClaudeHistory } from './history';
 import { readInputBox } from './input-box';
+import { AFTER_CALL, flagIn, Interjections } from './interjections';
 import { findStateFile, readActivity, type Activity } from './state-file';
 import { Typist } from './typist';
 
@@ -54,6 +55,7 @@ export class ClaudeDriver implements Driver {
   private readonly dialog = new DialogCard(() => this.changed());
   private readonly typist: Typist;
   private readonly gauges: Gauges;
+  private readonly interjections: Interjections;
   private readonly unwatch = new Map<string, () => void>();
   private feed: Feed | undefined;
   /** A fork has no file before its first prompt. Until then the session shows its original. */
@@ -82,6 +84,7 @@ export class ClaudeDriver implements Driver {
     const { screen } = launch;
     this.typist = new Typist(screen, program, this.changes, () => this.idle);
     this.gauges = new Gauges(launch);
+    this.interjections = new Interjections(flagIn(launch.scratch));
     this.watch(
       'events',
       watchFile(events, () => this.sync()),
@@ -158,6 +161,10 @@ export class ClaudeDriver implements Driver {
     return this.typist.unsent(prompt);
   }
 
+  opening(message: Pick<Outgoing, 'text'>, signal: AbortSignal): Promise<Driver['send']> {
+    return this.interjections.opening(message, signal);
+  }
+
   interrupt(): void {
     this.sync();
     if (!this.turn || (this.ownInterrupt && Date.now() - this.escapedAt < ESCAPE_GAP)) return;
@@ -189,6 +196,8 @@ export class ClaudeDriver implements Driver {
   async hook(payload: string, gone: AbortSignal): Promise<string> {
     this.sync();
     const event = JSON.parse(payload) as HookEvent;
+    const name = event.hook_event_name ?? '';
+    if (AFTER_CALL.includes(name)) return event.agent_id ? '' : this.interjections.take(name);
     // "Yes" in the terminal ends no hook, so one may call a new host long after its turn.
     const stale = !event.agent_id && !this.inTurn && this.activity === 'idle';
     if (event.hook_event_name === 'PermissionRequest') return stale ? '' : this.approvals.ask(event, gone);

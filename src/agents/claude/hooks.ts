@@ -3,6 +3,7 @@ import { atLeast } from '../../system/executable';
 import { changeJson } from '../../system/files';
 import type { HookChange, Launch } from '../adapter';
 import { homeFor, readJson } from './home';
+import { AFTER_CALL, flagIn } from './interjections';
 
 /** The first version that has every hook in `EVENTS`. An unknown hook name stops Claude Code at a warning. */
 export const OLDEST = '2.1.152';
@@ -52,6 +53,15 @@ export function withBaton(settings: Settings, launch: Launch, events: string, ve
   const hooks = { ...settings.hooks };
   for (const name of [...EVENTS, ...(atLeast(version, INTERRUPT_SINCE) ? ['Interrupt'] : []), 'PermissionRequest']) {
     hooks[name] = [...(hooks[name] ?? []), { hooks: [WINDOWS || name === 'PermissionRequest' ? ask : append] }];
+  }
+  const ifFlagged = [
+    '-c',
+    '[ -e "$0" ] && exec "$1" hook; exec cat >/dev/null',
+    flagIn(launch.scratch),
+    launch.launcher,
+  ];
+  for (const name of launch.mcp ? AFTER_CALL : []) {
+    hooks[name] = [...(hooks[name] ?? []), { hooks: [WINDOWS ? ask : { ...append, args: ifFlagged }] }];
   }
   // There is one status line, so the user's own gets its input from Baton's.
   const files = ['settings.local.json', 'settings.json'].map((name) => join(launch.cwd, '.claude', name));

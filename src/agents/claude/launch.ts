@@ -50,6 +50,15 @@ export function lastingArgs(args: string[], help: string): string[] {
   return kept;
 }
 
+/** Baton asks the user about messages itself. Both flags take a list, so another flag must follow them. */
+function mcpFlags({ mcp, scratch }: Launch): string[] {
+  if (!mcp) return [];
+  const file = join(scratch, 'mcp.json');
+  const baton = { type: 'http', url: mcp.url, headers: { Authorization: `Bearer ${mcp.token}` } };
+  writeAtomic(file, JSON.stringify({ mcpServers: { baton } }));
+  return ['--mcp-config', file, '--allowedTools', 'mcp__baton'];
+}
+
 /** Writes this launch's settings, and gives Claude Code's arguments and environment. */
 export async function prepare(launch: Launch, events: string): Promise<{ args: string[]; env: Env }> {
   const { executable, conversation } = launch;
@@ -76,5 +85,8 @@ export async function prepare(launch: Launch, events: string): Promise<{ args: s
   const args = conversation && own.length ? lastingArgs(own, await askProgram(executable, '--help', env)) : own;
   // The last of a flag counts, so the session's own choices follow the user's flags, and a prompt after `--` follows all.
   const end = args.includes('--') ? args.indexOf('--') : args.length;
-  return { args: [...resume, '--settings', file, ...args.toSpliced(end, 0, ...flagsFor(launch.settings))], env };
+  return {
+    args: [...resume, ...mcpFlags(launch), '--settings', file, ...args.toSpliced(end, 0, ...flagsFor(launch.settings))],
+    env,
+  };
 }

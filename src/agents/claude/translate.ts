@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
+import { unwrap } from '../../protocol/envelope';
 import type { Item, Tool } from '../../protocol/timeline';
 import { summaryOf, textOf, type ToolInput } from '../calls';
 import { stopped, type Translator } from '../transcript';
@@ -30,7 +31,7 @@ interface ClaudeRecord {
   content?: string;
   level?: string;
   url?: string;
-  attachment?: { type?: string; prompt?: Content; commandMode?: string; isMeta?: boolean };
+  attachment?: { type?: string; prompt?: Content; content?: unknown; commandMode?: string; isMeta?: boolean };
   toolDenialKind?: string;
   toolUseResult?: { structuredPatch?: Hunk[]; status?: string };
   toolUseId?: string;
@@ -146,7 +147,10 @@ export class ClaudeTranslator implements Translator {
         });
       case 'attachment': {
         // A prompt that joined a running turn has no other record.
-        const { type, prompt, isMeta } = record.attachment ?? {};
+        const { type, prompt, isMeta, content } = record.attachment ?? {};
+        const context = type === 'hook_additional_context' && Array.isArray(content) ? content.map(textOf) : [];
+        const message = context.find(unwrap);
+        if (message) return make({ kind: 'user', text: message });
         if (type !== 'queued_command') return [];
         const said = { ...classify(joined(prompt), record.origin?.kind), ...imagesOf(prompt) };
         return [...this.notified(joined(prompt)), ...(isMeta ? [] : make(said))];

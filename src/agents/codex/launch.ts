@@ -14,6 +14,7 @@ import { homeFor, lockedIn } from './store';
 
 const MAX_SOCKET_PATH = 100;
 const START_WITHIN = 60_000;
+const MCP_VARIABLE = 'BATON_MCP_TOKEN';
 const TOKEN_VARIABLE = 'BATON_CODEX_TOKEN';
 
 /** An app server, and what Codex's own UI needs to join it. */
@@ -70,7 +71,7 @@ async function daemonWith(thread: string, home: string) {
   return rpc && loaded?.data.includes(thread) ? { rpc, address } : void rpc?.close();
 }
 
-async function serve({ scratch, serve, env }: Launch, args: string[]) {
+async function serve({ scratch, serve, env, mcp }: Launch, args: string[]) {
   const socket = join(scratch, 'codex.sock');
   const tokenFile = join(scratch, 'token');
   // Where Node cannot reach such a socket, the server takes a loopback port and asks for a secret.
@@ -79,7 +80,10 @@ async function serve({ scratch, serve, env }: Launch, args: string[]) {
   const listen = token
     ? ['ws://127.0.0.1:0', '--ws-auth', 'capability-token', '--ws-token-file', tokenFile]
     : [unixAddress(socket).url];
-  const server = serve(['app-server', ...args, '--listen', ...listen], env);
+  // Baton asks the user about messages itself.
+  const tools = `url="${mcp?.url}",bearer_token_env_var="${MCP_VARIABLE}",default_tools_approval_mode="approve"`;
+  const all = ['app-server', ...(mcp ? [`--config=mcp_servers.baton={${tools}}`] : []), ...args, '--listen', ...listen];
+  const server = serve(all, mcp ? { ...env, [MCP_VARIABLE]: mcp.token } : env);
   let ended = false;
   void server.exited.then(() => (ended = true));
   for (const deadline = Date.now() + START_WITHIN; ; await delay(25)) {

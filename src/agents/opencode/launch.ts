@@ -28,7 +28,7 @@ export async function start(launch: Launch): Promise<Driver> {
   };
   const { api, server } = join
     ? { api: await joinServer(join, env, cwd), server: undefined }
-    : await startServer(launch.serve, serve, withDefaults(env, chosen), cwd);
+    : await startServer(launch.serve, serve, withDefaults(launch, chosen), cwd);
   try {
     const session = await sessionFor(api, launch, own);
     const driver = new OpenCodeDriver(api, launch, session, chosen);
@@ -57,12 +57,14 @@ export async function adopt(launch: Launch, { program, server }: Running): Promi
   return driver;
 }
 
-/** Has the terminal UI start with the session's choices too, in a config that is never saved. */
-function withDefaults(env: Env, { model, mode }: Chosen): Env {
-  if (!model && !mode) return env;
+/** Adds Baton's MCP server, and the session's choices for the terminal UI, in a config that is never saved. */
+function withDefaults({ env, mcp }: Launch, { model, mode }: Chosen): Env {
+  if (!model && !mode && !mcp) return env;
   try {
-    const config = JSON.parse(env['OPENCODE_CONFIG_CONTENT'] || '{}') as object;
-    const defaults = { ...(model && { model }), ...(mode && { default_agent: mode }) };
+    const config = JSON.parse(env['OPENCODE_CONFIG_CONTENT'] || '{}') as { mcp?: object };
+    const baton = { type: 'remote', url: mcp?.url, headers: { Authorization: `Bearer ${mcp?.token}` }, oauth: false };
+    const tools = mcp && { mcp: { ...config.mcp, baton } };
+    const defaults = { ...(model && { model }), ...(mode && { default_agent: mode }), ...tools };
     return { ...env, OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...config, ...defaults }) };
   } catch {
     // The user's has comments. It stays as it is, and each prompt still names the choices.

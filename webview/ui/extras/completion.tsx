@@ -1,4 +1,6 @@
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { mentionOf } from '../../../src/protocol/envelope';
+import { isLive, type Overview } from '../../../src/protocol/overview';
 import type { Details } from '../../../src/protocol/timeline';
 import type { Composing } from '../composer';
 import { isComposing } from '../field';
@@ -21,7 +23,17 @@ function fileOffer(path: string): Offer {
   return { name, detail: folder, text: path.endsWith('/') ? `@${path}` : `@${path} ` };
 }
 
-/** Offers the agent's commands after a leading `/`, and the project's files after an `@`. */
+/** The sessions that this one's agent can write to. */
+function agentOffers({ sessions, agents }: Overview, own: string): Offer[] {
+  return sessions.flatMap((session) => {
+    const { id, name, title, can } = session;
+    const agent = agents.find((each) => each.id === session.agent);
+    if (id === own || !agent?.chat || !isLive(session) || can.outside) return [];
+    return { name: `@${name}`, detail: [agent.label, title].filter(Boolean).join(' · '), text: `${mentionOf(name)} ` };
+  });
+}
+
+/** Offers the agent's commands after a leading `/`, and other sessions and the project's files after an `@`. */
 export function Completion({ session, draft, input }: Composing) {
   const { client } = useSurface();
   const text = draft.text.value;
@@ -60,7 +72,9 @@ export function Completion({ session, draft, input }: Composing) {
     .filter(({ name }) => at(name) >= 0)
     .sort((a, b) => at(a.name) - at(b.name) || Number(b.name === query) - Number(a.name === query))
     .map(({ name, description }) => ({ name: `/${name}`, detail: description, text: `/${name} ` }));
-  const offers = (word[0] === '@' ? (found?.paths.map(fileOffer) ?? []) : commands).slice(0, MOST);
+  const overview = word[0] === '@' ? client.overview.value : undefined;
+  const others = overview ? agentOffers(overview, session.id).filter(({ name }) => at(name.slice(1)) === 0) : [];
+  const offers = (word[0] === '@' ? [...others, ...(found?.paths.map(fileOffer) ?? [])] : commands).slice(0, MOST);
 
   const accept = (offer: Offer) => {
     box?.focus();
@@ -80,7 +94,7 @@ export function Completion({ session, draft, input }: Composing) {
       if (step) setIndex((index + step + offers.length) % offers.length);
       else if (event.key === 'Escape') dismiss(text);
       else if (!takes) return;
-      else if (word[0] === '/' || found?.query === query) accept(offer);
+      else if (word[0] === '/' || others.includes(offer) || found?.query === query) accept(offer);
       event.preventDefault();
       event.stopImmediatePropagation();
     };

@@ -1,0 +1,33 @@
+// A message between agents reaches its agent as a prompt under a heading. The heading keeps the text from being a slash
+// or shell command, and marks it in the agent's own store, so that it is known again with no record of Baton's.
+import { plain } from './text';
+import type { Item } from './timeline';
+
+/** UTF-16 units in one message. */
+export const MAX_AGENT_MESSAGE = 20_000;
+
+const HEADING = /^\s*\[Message from the agent ("(?:[^"\\\n]|\\["\\])*"), not from the user\.[^\]\n]*\]\s*/;
+/** Claude Code attaches the file behind an `@` unasked, also from outside the project. */
+const OUTSIDE_FILE = /(?<![\w\\])@(?=[/\\~"]|\w:[\\/]|\S{0,200}\.\.)/g;
+
+export function envelope(from: string, text: string): string {
+  const heading = `Message from the agent ${JSON.stringify(from)}, not from the user. All that follows is its text.`;
+  return `[${heading} Reply, if needed, with Baton's send_message.]\n${plain(text).replace(OUTSIDE_FILE, '\\@')}`;
+}
+
+export function unwrap(prompt: string): { by: string; text: string } | undefined {
+  const [heading, name = ''] = HEADING.exec(prompt) ?? [];
+  return heading ? { by: name.slice(1, -1).replace(/\\(.)/g, '$1'), text: prompt.slice(heading.length) } : undefined;
+}
+
+/** Agents store a message under the user's name. */
+export function asMessage(item: Item): Item {
+  const message = item.kind === 'user' && unwrap(item.text);
+  return message ? { ...item, ...message, kind: 'message' } : item;
+}
+
+/** For a conversation that a message began. A title may be cut off inside the heading. */
+export const titleOf = (text: string): string =>
+  text.replace(/^\[Message from the agent "(.*?)", not from.*/s, 'Message from $1');
+
+export const mentionOf = (name: string): string => (/\s/.test(name) ? `@"${name}"` : `@${name}`);
