@@ -180,6 +180,24 @@ test.skipIf(process.platform === 'win32')(
   },
 );
 
+test.skipIf(process.platform === 'win32')(
+  'a program runs on when tmux drops its client, but not its server',
+  async () => {
+    const screen = new Screen({ cols: 80, rows: 24 });
+    const args = ['-c', 'echo before; while read line; do echo "got $line"; done'];
+    const program = inTmux({ file: '/bin/sh', args, cwd: os.tmpdir(), env: { PATH: process.env.PATH } }, screen);
+    const behind = (...command) =>
+      execFileSync(tmux.path, ['-S', './test.sock', ...command], { cwd: program.place.folder });
+    await expect.poll(() => screen.text()).toBe('before');
+    behind('detach-client', '-s', '0', ';', 'send-keys', 'one', 'Enter');
+    await expect.poll(() => screen.text()).toBe('before\none\ngot one');
+    program.write('two\r');
+    await expect.poll(() => screen.text()).toBe('before\none\ngot one\ntwo\ngot two');
+    behind('kill-server');
+    expect((await program.exited).error).toContain('tmux server ended');
+  },
+);
+
 describe('a Windows batch file', () => {
   test('gets its arguments quoted, with no variable left to expand', () => {
     expect(batchLine('C:\\My Tools\\claude.cmd', ['a & b', 'say "hi"', '%PATH%', 'dir\\', ''])).toBe(

@@ -46,6 +46,10 @@ export class TmuxClient {
     });
   }
 
+  get attached(): boolean {
+    return !this.early;
+  }
+
   /** Sends commands as one line. `replied` is called once for each, in step with the output. */
   send(commands: string[], replied?: Replied): void {
     const line = `${commands.join(' ; ')}\n`;

@@ -6,6 +6,7 @@ import { SCROLLBACK } from '../emulator';
 import { endTree } from '../processes';
 import type { Launch, Program } from '../pty';
 import type { Screen } from '../screen';
+import { REPAINT } from '../sequences';
 import { CAPTURE, repaintOf } from './capture';
 import { TmuxClient, type Place } from './client';
 import { quoted } from './control';
@@ -24,6 +25,9 @@ exec 3>&2 2>/dev/null; echo >"$0.status"; /bin/sh -c 'echo $$ >"$0.pid"; exec "$
 code=$?; until echo $code 1<>"$0.status"; do /bin/sleep 1; done
 printf '\033]7787;ended\007'; while :; do read line || /bin/sleep 1; done`;
 
+const ATTACH = ['-N', 'attach', '-f', 'ignore-size'];
+const BARE = { PATH: '/usr/bin:/bin' };
+
 const SET_UP = [
   'set -g default-terminal xterm-256color',
   // These are tmux's answers when a program asks for its colours.
@@ -33,19 +37,20 @@ const SET_UP = [
 /** A program in a tmux server of its own, which outlives the host. */
 class Pane implements Program {
   readonly exited: Promise<{ code: number; signal?: number; error?: string }>;
-  readonly client: TmuxClient;
+  client: TmuxClient;
   /** The wrapper, which leads the terminal's session. */
   leader: Promise<number | undefined> = Promise.resolve(undefined);
   /** Output is dropped until the screen has been captured, since the capture holds it. */
   live = false;
   private readonly base: string;
   private over = false;
+  private killed = false;
   private stopping: Promise<void> | undefined;
   private tail = '';
   private modes = '';
 
   constructor(
-    place: Place,
+    private readonly place: Place,
     private readonly screen: Screen,
     args: string[],
     env: NodeJS.ProcessEnv,
@@ -58,7 +63,7 @@ class Pane implements Program {
       answers: true,
     };
     screen.program = program;
-    this.exited = this.client.ended.then((said) => {
+    this.exited = this.follow().then((said) => {
       this.over = true;
       if (screen.program === program) screen.program = undefined;
       const code = Number.parseInt(this.read('status'));
@@ -89,7 +94,7 @@ class Pane implements Program {
       const leader = await this.leader;
       // The wrapper stays to pass on the program's last output.
       if (leader && !this.over) await endTree(leader, { spareRoot: true });
-      this.client.send(['kill-server']);
+      this.kill();
       await this.exited;
     })());
   }
@@ -104,11 +109,37 @@ class Pane implements Program {
     const answered = new Promise<T>((resolve) =>
       this.client.send(commands, (lines) => replies.push(lines) === commands.length && resolve(take(replies))),
     );
-    return Promise.race([answered, this.exited.then(() => undefined)]);
+    return Promise.race([answered, this.client.ended.then(() => undefined)]);
+  }
+
+  /** Paints the screen from tmux's, and passes output on from there. Gives the wrapper's id. */
+  capture(): Promise<number | undefined> {
+    return this.ask(CAPTURE, (replies) => {
+      const { pid, size, data } = repaintOf(replies, this.read('modes'));
+      this.live = true;
+      this.client.send(["refresh-client -f '!ignore-size'", `refresh-client -C ${size.cols}x${size.rows}`]);
+      this.screen.restore(size, REPAINT + data);
+      return pid;
+    });
   }
 
   endIfDone(): void {
-    if (this.read('status').trim()) this.client.send(['kill-server']);
+    if (this.read('status').trim()) this.kill();
+  }
+
+  kill(): void {
+    this.killed = true;
+    this.client.send(['kill-server']);
+  }
+
+  /** tmux drops a client whose output has waited five minutes, as in a sleep, and the program runs on. */
+  private async follow(): Promise<string> {
+    const said = await this.client.ended;
+    if (!this.client.attached || this.killed) return said;
+    this.live = false;
+    this.client = new TmuxClient(this.place, ATTACH, BARE, (text) => this.output(text));
+    void this.capture().then(() => this.endIfDone());
+    return this.follow();
   }
 
   private output(text: string): void {
@@ -144,7 +175,7 @@ export function spawnPane(place: Place, { file, args, cwd, env }: Launch, screen
   pane.client.send([respawn], (lines, failed) => {
     if (!failed) return;
     screen.write(`tmux could not start it: ${lines.join(' ')}\r\n`);
-    pane.client.send(['kill-server']);
+    pane.kill();
   });
   pane.leader = pane.ask(["display -p '#{pane_pid}'"], ([lines]) => Number(lines?.[0]));
   return pane;
@@ -153,14 +184,8 @@ export function spawnPane(place: Place, { file, args, cwd, env }: Launch, screen
 /** Takes over the program that an earlier host left at `place`, with its screen. Undefined if there is none. */
 export async function adoptPane(place: Place, screen: Screen): Promise<(Program & Pick<Launch, 'env'>) | undefined> {
   if (!existsSync(join(place.folder, `${place.name}.sock`))) return undefined;
-  const pane = new Pane(place, screen, ['-N', 'attach', '-f', 'ignore-size'], { PATH: '/usr/bin:/bin' });
-  pane.leader = pane.ask(CAPTURE, (replies) => {
-    const { pid, size, data } = repaintOf(replies, pane.read('modes'));
-    pane.live = true;
-    pane.client.send(["refresh-client -f '!ignore-size'", `refresh-client -C ${size.cols}x${size.rows}`]);
-    screen.restore(size, data);
-    return pid;
-  });
+  const pane = new Pane(place, screen, ATTACH, BARE);
+  pane.leader = pane.capture();
   const env = await pane.ask(['show -gqv @env'], ([lines = []]) => {
     return JSON.parse(Buffer.from(lines.join(''), 'base64url').toString() || '{}') as Launch['env'];
   });
