@@ -1,7 +1,7 @@
 import type { Args } from '../../src/protocol/commands';
 import { randomId } from '../../src/protocol/ids';
 import type { Agent } from '../../src/protocol/overview';
-import { Failure, useAction } from '../ui/action';
+import { Failure, useAction, withCode } from '../ui/action';
 import { useSurface, type ButtonProps } from '../ui/surface';
 import { Button } from './controls';
 import { replace, route } from './route';
@@ -39,7 +39,7 @@ export function SwitchOn({ agent }: { agent: Agent }) {
     <div class="stack agent-task">
       <p>{agent.label} is off. Switch it on at your computer, in Baton’s Agents view in VS Code, or with:</p>
       <code>baton config agents.{agent.id}.enabled true</code>
-      {agent.notice && <small>{agent.notice}</small>}
+      {agent.notice && <small>{withCode(agent.notice)}</small>}
     </div>
   );
 }

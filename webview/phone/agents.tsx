@@ -1,6 +1,6 @@
 import type { Diagnosis } from '../../src/protocol/commands';
 import type { Agent } from '../../src/protocol/overview';
-import { Failure } from '../ui/action';
+import { Failure, withCode } from '../ui/action';
 import { Icon } from '../ui/icon';
 import { ConnectionBanner } from '../ui/states';
 import { useSurface } from '../ui/surface';
@@ -111,7 +111,7 @@ function Details(checked: Checked) {
         )}
       </dl>
       {agent.enabled && status === 'launch_error' && <Failure error={diagnosis?.error} />}
-      {agent.enabled && status === 'missing_binary' && <p class="note">{diagnosis?.error}</p>}
+      {agent.enabled && status === 'missing_binary' && <p class="note">{withCode(diagnosis?.error ?? '')}</p>}
       {!agent.enabled ? (
         <SwitchOn agent={agent} />
       ) : status === 'ready' ? (

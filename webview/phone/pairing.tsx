@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { Failure, useAction } from '../ui/action';
+import { Failure, useAction, withCode } from '../ui/action';
 import { Field } from '../ui/field';
 import { Icon } from '../ui/icon';
 import { pairByCode } from './connect';
@@ -35,7 +35,7 @@ export function Pairing({ title = 'Pair with your computer', error }: PairingPro
         )}
         <h1>{title}</h1>
         {error ? (
-          <p role="alert">{error}</p>
+          <p role="alert">{withCode(error)}</p>
         ) : (
           <p>
             In VS Code, run <b>Baton: Continue on phone</b> and scan its QR code.

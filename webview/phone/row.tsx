@@ -1,4 +1,5 @@
 import type { Session } from '../../src/protocol/overview';
+import { withCode } from '../ui/action';
 import { Icon } from '../ui/icon';
 import { age } from './clock';
 import { push, replace, route } from './route';
@@ -33,7 +34,7 @@ export function SessionRow({ session, waitingSince }: { session: Session; waitin
           </span>{' '}
           <small>{age(waitingSince ?? since)}</small>
         </span>{' '}
-        {!waitingSince && latest && <span class="line latest">{latest}</span>}{' '}
+        {!waitingSince && latest && <span class="line latest">{latest === reason ? withCode(latest) : latest}</span>}{' '}
         <small class="line">
           {placeOf(session)}
           {queued > 0 && ` · ${queued} queued`}

@@ -16,12 +16,17 @@ export function useAction() {
   return { ...state, run };
 }
 
+/** A message of the host's, with the commands that it puts in backticks set as code. */
+export function withCode(message: string): ComponentChildren {
+  return message.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? <code class="command">{part}</code> : part));
+}
+
 export function Failure({ error }: { error: ComponentChildren }) {
   if (!error) return null;
   return (
     <p class="note failure" role="alert">
       <Icon name="alert" />
-      <span>{error}</span>
+      <span>{typeof error === 'string' ? withCode(error) : error}</span>
     </p>
   );
 }

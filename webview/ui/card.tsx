@@ -2,7 +2,7 @@ import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Option, Request } from '../../src/protocol/overview';
 import { reveal } from '../../src/protocol/text';
-import { Failure } from './action';
+import { Failure, withCode } from './action';
 import { dismiss, sendAnswer, type Receipt } from './answers';
 import { DiffView } from './diff';
 import { Field } from './field';
@@ -68,7 +68,7 @@ export function Card({ session, request, closed, receipt, origin }: CardProps) {
     <section class={closed ? 'card closed' : 'card'} role="group" aria-label={title}>
       {origin}
       <h3>{reveal(title)}</h3>
-      {detail && <p class="plain detail">{reveal(detail)}</p>}
+      {detail && <p class="plain detail">{request.kind === 'dialog' ? withCode(reveal(detail)) : reveal(detail)}</p>}
       {command && <pre class="block">{reveal(command)}</pre>}
       {diff && <DiffView diff={diff} />}
       {plan && <Markdown text={plan} />}

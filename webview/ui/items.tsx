@@ -2,7 +2,7 @@ import type { ComponentChildren } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import { oneLine, reveal } from '../../src/protocol/text';
 import type { Item, Tool } from '../../src/protocol/timeline';
-import { Failure, useAction } from './action';
+import { Failure, useAction, withCode } from './action';
 import { DiffStat, DiffView } from './diff';
 import { Icon, type IconName } from './icon';
 import { Markdown } from './markdown';
@@ -155,7 +155,7 @@ function Entry({ session, item: given, waiting, steps }: RowProps) {
         <div class="item">
           <p class={item.error ? 'note failure' : 'note notice'}>
             {item.error && <Icon name="alert" />}
-            <span class="plain">{text}</span>
+            <span class="plain">{item.error ? withCode(text) : text}</span>
           </p>
           {showAll}
         </div>

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import type { Session } from '../../src/protocol/overview';
-import { Failure, useAction } from './action';
+import { Failure, useAction, withCode } from './action';
 import { Icon, type IconName } from './icon';
 import { useSurface, type ButtonProps } from './surface';
 import { clockTime } from './time';
@@ -19,7 +19,7 @@ export function Empty({ icon, title, text, children }: EmptyProps) {
     <div class={icon === 'spinner' ? 'empty patient' : 'empty'}>
       <Icon name={icon} />
       <h2>{title}</h2>
-      {text && <p>{text}</p>}
+      {text && <p>{withCode(text)}</p>}
       {children}
     </div>
   );
@@ -33,7 +33,7 @@ export function ConnectionBanner() {
     return (
       <div class="banner" role="alert">
         <Icon name="alert" />
-        <span>{link.message}</span>
+        <span>{withCode(link.message)}</span>
       </div>
     );
   }
@@ -42,7 +42,7 @@ export function ConnectionBanner() {
     <div class="banner offline" role="status">
       <Icon name="spinner" />
       <span>
-        <b>Offline since {clockTime(link.since)}.</b> {link.message}
+        <b>Offline since {clockTime(link.since)}.</b> {withCode(link.message)}
       </span>
       <Button kind="quiet" onClick={startHost ?? (() => client.wake())}>
         {startHost ? 'Start host' : 'Retry'}
@@ -84,7 +84,7 @@ export function Instead({ title, text, tone, error, children }: InsteadProps) {
     <div class="ended">
       <div role="status">
         <b class={tone}>{title}</b>
-        <p>{text}</p>
+        <p>{withCode(text)}</p>
         <Failure error={error} />
       </div>
       {children}

@@ -14,7 +14,7 @@ export function wordsFor(
 ): Words {
   if (request) return { title: `${name} needs you`, ...(previews ? preview(request) : { body: 'Tap to answer.' }) };
   const title = `${name} ${status === 'failed' ? 'failed' : halted ? 'was stopped' : 'has finished'}`;
-  const latest = previews && ((status === 'failed' && reason) || activity);
+  const latest = previews && ((status === 'failed' && reason?.replaceAll('`', '')) || activity);
   return { title, body: latest ? oneLine(latest, FITS) : 'Tap to open.' };
 }
 
