@@ -66,16 +66,17 @@ async function later(inbox) {
 test('a test reports 201, 403 and 410 as they are, and 410 drops the subscription', async () => {
   expect((await box.exec(['push-test'])).stderr).toContain('No device is paired');
   const { inbox } = await phone();
-  inbox.answers.push([201], [403], [410]);
+  inbox.answers.push([201], [403], [406], [410]);
   for (const [code, text] of [
     [0, /Sent\. .* took the push/],
     [1, /Not sent\. .* refused the signature \(403\)/],
+    [1, /Not sent\. .* too many pushes \(406\)/],
     [1, /Not sent\. .* ended this subscription \(410\)/],
     [1, /Not sent\. .* renew it/],
   ]) {
     expect(await box.exec(['push-test'])).toMatchObject({ code, stdout: expect.stringMatching(text) });
   }
-  expect(inbox.tries).toHaveLength(3);
+  expect(inbox.tries).toHaveLength(4);
   expect(desk.overview.value.devices[0].push).toEqual({ state: 'lapsed', previews: false, muted: [] });
   expect(fs.readFileSync(box.paths.bridge, 'utf8')).not.toContain('privateKey');
 });
@@ -88,6 +89,8 @@ test('each device gets one push for a request, which names only the session, and
     await expect.poll(() => titles(inbox)).toEqual([`${session.name} needs you`]);
   const [push] = renewed.pushes;
   expect(push).toMatchObject({ badge: 1, headers: { ttl: '3600', urgency: 'high' } });
+  const flags = { app_badge: 1, mutable: true };
+  expect(JSON.parse(push.text)).toMatchObject({ web_push: 8030, ...flags, notification: flags });
   expect(push.text).not.toContain(request.command);
 
   await session.allow();

@@ -24,7 +24,9 @@ export async function send({ endpoint, keys, vapid, origin }: PushSubscription, 
   const { title, body, session = 'test', badge } = notice;
   // Safari shows this form by itself if the service worker does not, and opens `navigate` on a tap.
   const notification = { title, body, tag: session, navigate: origin + pathOf(notice), data: notice };
-  const payload = JSON.stringify({ web_push: 8030, notification, app_badge: badge, mutable: true });
+  // The standard has these beside the notification, and Safari 18 reads them inside it.
+  const flags = { app_badge: badge, mutable: true };
+  const payload = JSON.stringify({ web_push: 8030, notification: { ...notification, ...flags }, ...flags });
   try {
     await sendNotification({ endpoint, keys }, payload, {
       vapidDetails: { ...vapid, subject: /^https:\/\/(?!localhost)/.test(origin) ? origin : NO_ADDRESS },
@@ -62,11 +64,13 @@ function explain(host: string, { statusCode: status, headers }: WebPushError): O
       message: `${host} refused the signature (${status}). Check the computer's clock. If that is right: ${renew}`,
     };
   }
-  if (status !== 408 && status !== 429 && status < 500) {
+  // Microsoft's service throttles with 406.
+  const throttled = status === 429 || status === 406;
+  if (status !== 408 && !throttled && status < 500) {
     return { result: 'refused', message: `${host} refused the push (${status}). ${renew}` };
   }
   const after = headers['retry-after'] ?? '';
   const wait = /^\d+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now() || undefined;
-  const cause = status === 429 ? 'is getting too many pushes' : 'has a fault of its own';
+  const cause = throttled ? 'is getting too many pushes' : 'has a fault of its own';
   return { result: 'later', message: `${host} ${cause} (${status}). Try again later.`, wait };
 }
