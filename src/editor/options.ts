@@ -2,11 +2,12 @@ import * as vscode from 'vscode';
 import { asRuntime, RUNTIME } from '../client/runtime';
 import { when } from '../client/when';
 import type { Args } from '../protocol/commands';
-import { Problem } from '../protocol/errors';
+import { messageOf, Problem } from '../protocol/errors';
 import type { Agent, Session, Setting } from '../protocol/overview';
 import { oneLine } from '../protocol/text';
 import type { Host } from './host';
 import { inert } from './inert';
+import { notify } from './notify';
 
 export type Options = Pick<Args<'start'>, 'settings' | 'profile' | 'join' | 'runtime'>;
 type Entry = vscode.QuickPickItem & { change?: () => Promise<unknown> };
@@ -46,13 +47,17 @@ async function askServer(before: Options['join']): Promise<Options['join']> {
   return password === undefined ? before : { url, password: password || undefined };
 }
 
-/** One list of all that can be chosen at the start, to which each choice returns. Undefined if the user backs out. */
-export async function askOptions(
+/**
+ * One list of all that can be chosen at the start, to which each choice returns, and so does a server that could not
+ * be joined. Undefined if the user backs out.
+ */
+export async function askOptions<Started>(
   host: Host,
   agent: Agent,
   cwd: string,
-  profile?: string,
-): Promise<Options | undefined> {
+  profile: string | undefined,
+  start: (options: Options) => Promise<Started>,
+): Promise<Started | undefined> {
   const settings = new Map<string, string>();
   let join: Options['join'];
   let runtime: Options['runtime'];
@@ -103,8 +108,17 @@ export async function askOptions(
   const look = { title: `Start ${shown(agent.label)}`, placeHolder: 'These hold for this session only' };
   for (;;) {
     const chosen = await vscode.window.showQuickPick(entries(), look);
-    if (!chosen?.change) return chosen && { settings: Object.fromEntries(settings), profile, join, runtime };
-    await chosen.change();
+    if (!chosen) return undefined;
+    if (chosen.change) {
+      await chosen.change();
+      continue;
+    }
+    try {
+      return await start({ settings: Object.fromEntries(settings), profile, join, runtime });
+    } catch (error) {
+      if (!join) throw error;
+      notify('showErrorMessage', messageOf(error));
+    }
   }
 }
 

@@ -8,7 +8,7 @@ import { oneLine } from '../protocol/text';
 import { stateOf, type Agents } from './agents';
 import type { Host } from './host';
 import { inert } from './inert';
-import { askOptions } from './options';
+import { askOptions, type Options } from './options';
 import { defaultFolder } from './projects';
 import type { Target } from './rows';
 
@@ -71,9 +71,10 @@ export async function startSession(host: Host, agents: Agents, given: Wish = {})
   const agent = await agents.get(wish.agent);
   if (!(await agents.prepare(agent))) return undefined;
   const { profile } = wish;
-  const options = given.withOptions || wish.withOptions ? await askOptions(host, agent, cwd, profile) : { profile };
-  if (!options) return undefined;
-  if (!given.folder) await host.client.call('addProject', { path: cwd });
-  const { id } = await host.client.call('start', { id: randomId(), agent: agent.id, cwd, ...options });
-  return when(() => host.session(id));
+  const start = async (options: Options) => {
+    if (!given.folder) await host.client.call('addProject', { path: cwd });
+    const { id } = await host.client.call('start', { id: randomId(), agent: agent.id, cwd, ...options });
+    return when(() => host.session(id));
+  };
+  return given.withOptions || wish.withOptions ? askOptions(host, agent, cwd, profile, start) : start({ profile });
 }

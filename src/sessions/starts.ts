@@ -40,7 +40,12 @@ export class Starts {
         join: join?.url,
       });
       if (prompt?.trim()) record.queue = [{ id, text: prompt, by, state: 'queued' }];
-      await this.sessions.create(id, record, { name, size, secrets: { env: caller?.env, password: join?.password } });
+      const secrets = { env: caller?.env, password: join?.password };
+      await this.sessions.create(id, record, { name, size, secrets }).catch(async (error: unknown) => {
+        // No restart could mend its address or password.
+        if (join) await this.sessions.remove(id);
+        throw error;
+      });
       return { id };
     });
   }

@@ -164,7 +164,7 @@ test('an agent with no terminal gets none, until its conversation is handed over
   expect(violations).toEqual([]);
 });
 
-test('a server to join is asked for, and a wrong password is reported', async () => {
+test('a server to join is asked for, and is still there after a wrong password', async () => {
   const offered = [];
   const server = createServer(
     ({ headers }, response) => (offered.push(headers.authorization), response.writeHead(401).end()),
@@ -176,9 +176,11 @@ test('a server to join is asked for, and a wrong password is reported', async ()
   await enter(window, 'The address of a server', `http://127.0.0.1:${server.address().port}`);
   await enter(window, 'Its password', 'secret');
   await pick('Start');
-  await window.toasts(/failed.*password/).waitFor();
+  await window.toasts(/refused the password/).waitFor();
   expect(offered).toContain(`Basic ${btoa('opencode:secret')}`);
-  await removeSessions();
+  await window.page.getByRole('option', { name: /Join a server.*127\.0\.0\.1/ }).waitFor();
+  await window.page.keyboard.press('Escape');
+  expect(await desk.sessions()).toEqual([]);
 });
 
 test('a question of trust at launch opens the terminal', async () => {

@@ -159,11 +159,14 @@ test("the user's own server is joined, and the phone never stores its password",
   await picker('Agent').selectOption('OpenCode');
   await button(/^Options/).tap();
   await page.getByLabel('Join a server').fill(url);
-  await page.getByLabel('Password').fill('open sesame');
+  await page.getByLabel('Password').fill('open barley');
   await first.fill('joined');
   await button('Start').tap();
+  await sees('refused the password');
+  await page.getByLabel('Password').fill('open sesame');
+  await button('Start').tap();
   await sees('You said: joined');
-  expect(await api.get('/session')).toMatchObject([{ id: sessions()[0].conversation }]);
+  expect(await api.get('/session')).toMatchObject(sessions().map(({ conversation }) => ({ id: conversation })));
   const stored = await page.evaluate(() => window.stored);
   expect([stored.includes(url), stored.includes('sesame')]).toEqual([true, false]);
 });
