@@ -107,12 +107,12 @@ describe('grok', () => {
 });
 
 test.each([
-  ['gemini', 'GEMINI_API_KEY', '.gemini/settings.json'],
-  ['grok', 'XAI_API_KEY', '.grok/config.toml'],
-])('a signed-out %s needs the user in the terminal', async (id, key, settings) => {
+  ['gemini', ['GEMINI_API_KEY', 'GOOGLE_GEMINI_BASE_URL'], '.gemini/settings.json'],
+  ['grok', ['XAI_API_KEY'], '.grok/config.toml'],
+])('a signed-out %s needs the user in the terminal', async (id, variables, settings) => {
   const box = await makeSandbox({ agents: [id] });
   onTestFinished(() => box.close());
-  delete box.env[key];
+  for (const name of variables) delete box.env[name];
   fs.rmSync(`${box.home}/${settings}`);
   await box.baton('start');
   const agent = await runSession(box, box.connect(), id);
