@@ -8,10 +8,10 @@ import { when } from '../../src/client/when';
 import { INSECURE_HOST, launchBrowser, openPhone } from './browser';
 import { makeSandbox } from './sandbox';
 
-/** A proxy to the bridge, which counts its bytes. Without `replies`, it swallows all that the host sends. */
+/** A proxy to the bridge, which counts its bytes. Without `requests` or `replies`, it swallows that direction. */
 async function startNetwork(port: number) {
   const sockets = new Set<Socket>();
-  const network = { port: 0, up: true, replies: true, bytes: 0, cut, close };
+  const network = { port: 0, up: true, requests: true, replies: true, bytes: 0, cut, strand, close };
   const server = createServer((phone) => {
     if (!network.up) return phone.destroy();
     const host = connect(port, '127.0.0.1');
@@ -23,14 +23,18 @@ async function startNetwork(port: number) {
       socket.on('error', () => {}).on('close', () => other.end());
       socket.on('data', (data) => (network.bytes += data.length));
     }
-    phone.pipe(host);
+    phone.on('data', (data) => network.requests && host.write(data));
     host.on('data', (data) => network.replies && phone.write(data));
   });
   /** Drops every connection, and refuses new ones until `up` is set again. */
   function cut() {
     network.up = false;
-    network.replies = true;
+    network.requests = network.replies = true;
     for (const socket of sockets) socket.destroy();
+  }
+  /** The present connections go silent without closing, as after a lock. New ones work. */
+  function strand() {
+    for (const socket of sockets) socket.removeAllListeners('data').removeAllListeners('close');
   }
   function close() {
     cut();
