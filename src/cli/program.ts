@@ -13,6 +13,7 @@ import { Misuse, note } from './output';
 import * as phones from './phones';
 import * as prompts from './prompts';
 import { installService, leave, uninstallService } from './service';
+import { addPublishing } from './publish';
 import * as sessions from './sessions';
 import { show } from './show';
 
@@ -40,7 +41,7 @@ export async function runProgram(): Promise<void> {
     .showHelpAfterError('Add --help to see how it is used.')
     .addHelpText('after', EXAMPLES)
     .exitOverride();
-  for (const add of [addSessions, addDriving, addAgents, addPhones, addHost]) add(program);
+  for (const add of [addSessions, addDriving, addPublishing, addAgents, addPhones, addHost]) add(program);
   try {
     await program.parseAsync(process.argv.slice(2), { from: 'user' });
   } catch (error) {

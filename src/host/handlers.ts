@@ -11,6 +11,7 @@ import { findFiles } from '../workspace/files';
 import { listFolders } from '../workspace/folders';
 import { cancelUpload, receiveUpload } from '../workspace/uploads';
 import type { Caller } from './connection';
+import { projectHandlers } from './project';
 
 export type Handlers = { [C in Command]: (args: Args<C>, caller: Caller) => Result<C> | Promise<Result<C>> };
 
@@ -84,6 +85,7 @@ export function handlersFor({ paths, location, sessions, bridge, push, reconfigu
     cancelUpload: ({ session, id }) => cancelUpload(sessions.get(session).record.folder, id),
     files: ({ session, query }) => findFiles(sessions.get(session).record.value.cwd, query),
     folders: ({ path }) => listFolders(path),
+    ...projectHandlers(sessions),
 
     routes: () => bridge.routes(),
     pair: (args) => bridge.pair(args),

@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import type { Build } from './build';
 import { MAX_COLS, MAX_FILES, MAX_NAME, MAX_ROWS, MAX_UPLOAD, UPLOAD_TOO_LARGE } from './limits';
 import { ROUTE_NAMES, RUNTIMES, type PastConversation, type Route, type Setting } from './overview';
+import { PROJECT_COMMANDS, type ProjectResults } from './project';
 import { command, DEVICE, id, OWNER, read, short, text, USER } from './schema';
 import type { Details, Item, Page } from './timeline';
 
@@ -142,6 +143,8 @@ export const COMMANDS = {
   /** The folders in `path`, or in the home folder. */
   folders: read(USER, { path: v.optional(short) }),
 
+  ...PROJECT_COMMANDS,
+
   routes: command(OWNER, {}),
   /** Opens `route`, or else the one in use, and makes a pairing link that lands in `session`. */
   pair: command(OWNER, { route: v.optional(route), url: v.optional(short), session: v.optional(id) }),
@@ -180,7 +183,7 @@ export type Answer = Pick<Args<'answer'>, 'option' | 'message' | 'answers'>;
 export type PushSubscription = v.InferOutput<typeof pushSubscription>;
 export type Presence = Args<'presence'>;
 
-interface Results {
+interface Results extends ProjectResults {
   start: { id: string };
   run: { id: string };
   continue: { id: string };

@@ -1,29 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import axe from 'axe-core';
 import { expect, test } from 'vitest';
+import { check } from '../rig/axe';
 import { storeConversation } from '../rig/past';
 import { usePhoneRig } from '../rig/phone';
 
 const rig = usePhoneRig();
 const STILL = { reducedMotion: 'reduce' };
-
-/** Looks for serious and critical violations on what the page shows now, light and dark. */
-async function check(page, screen) {
-  if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(axe.source);
-  for (const colorScheme of ['dark', 'light']) {
-    await page.emulateMedia({ colorScheme });
-    const { violations, passes } = await page.evaluate(async () => {
-      await Promise.allSettled(document.getAnimations().map(({ finished }) => finished));
-      return window.axe.run();
-    });
-    const grave = violations
-      .filter(({ impact }) => impact === 'serious' || impact === 'critical')
-      .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`));
-    expect(passes.length).toBeGreaterThan(0);
-    expect.soft(grave, `${screen}, ${colorScheme}`).toEqual([]);
-  }
-}
 
 /** Gives `visit`, which taps a button, waits for a text and checks the screen. */
 const tour =

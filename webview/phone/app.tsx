@@ -99,7 +99,8 @@ function reportPresence(client: Client): void {
   const overview = client.overview.value;
   const active = present.value;
   const session = overview?.sessions.find(({ id }) => id === route.value.session);
-  const showing = (tab: string) => (active && session && tabOf(session, overview) === tab ? [session.id] : []);
+  const showing = (tab: string) =>
+    active && session && !route.value.page && tabOf(session, overview) === tab ? [session.id] : [];
   client.setPresence({ active, chats: showing('chat'), terminals: showing('terminal') });
 }
 

@@ -35,6 +35,7 @@ function Actions({ session, machine }: { session: Session; machine: Machine }) {
     </button>
   );
   const open = (sheet: 'rename' | 'remove') => async () => replace({ ...route.peek(), sheet });
+  const show = (page: string) => async () => replace({ ...route.peek(), sheet: undefined, page });
   const end = (command: 'stop' | 'restart') => () => client.call(command, { session: id, launch }).then(closeSheet);
   const push = pushOf(machine, client.overview.value);
   const muted = push.muted.includes(id);
@@ -43,6 +44,8 @@ function Actions({ session, machine }: { session: Session; machine: Machine }) {
   return (
     <Sheet title={session.title ?? session.name}>
       <div class="list">
+        {item('folder', 'Files', show('files'))}
+        {item('up', 'Commit and push', show('commit'))}
         {item('edit', 'Rename', open('rename'))}
         {push.state === 'on' && item('bell', muted ? 'Unmute' : 'Mute', mute, 'On this device')}
         {live && item('stop', 'Stop', end('stop'), 'You can resume it')}

@@ -3,8 +3,16 @@ import { signal } from '@preact/signals';
 
 export interface Route {
   session?: string;
-  tab?: 'chat' | 'terminal';
-  sheet?: 'new' | 'menu' | 'rename' | 'remove' | 'agent' | 'settings';
+  tab?: 'chat' | 'changes' | 'terminal';
+  /** A screen that covers the session: one of `PAGES` in session.tsx. */
+  page?: string;
+  /** On the Changes tab: the scope, and a turn other than the last. */
+  scope?: string;
+  step?: string;
+  /** On the Files page: what is open, from the session's folder, and the line to show. */
+  path?: string;
+  line?: string;
+  sheet?: 'new' | 'menu' | 'rename' | 'remove' | 'agent' | 'settings' | 'comment' | 'comments' | 'undo';
   view?: 'history' | 'agents';
   /** In the history: one project's folder, and the conversation that is open. */
   project?: string;

@@ -23,13 +23,23 @@ const STATUS_WORDS: Record<Status, string> = {
   failed: 'Failed',
 };
 
-const TABS = [
-  { tab: 'chat', label: 'Chat' },
-  { tab: 'terminal', label: 'Terminal' },
-] as const;
+/** Each opens with `push({ ...route.peek(), page })`, and is a `.view` with a `Bar`. */
+const PAGES = new Map([
+  ['files', lazy(async () => (await import('./review/files')).Files)],
+  ['commit', lazy(async () => (await import('./review/commit')).Commit)],
+]);
 
-export const tabOf = (session: Session, overview: Overview | undefined) =>
-  (route.value.tab === 'terminal' && session.can.terminal) || !hasChat(session, overview) ? 'terminal' : 'chat';
+const TABS = { chat: 'Chat', changes: 'Changes', terminal: 'Terminal' };
+
+function tabsOf(session: Session, overview: Overview | undefined): (keyof typeof TABS)[] {
+  if (!hasChat(session, overview)) return ['terminal'];
+  return session.can.terminal ? ['chat', 'terminal'] : ['chat'];
+}
+
+export function tabOf(session: Session, overview: Overview | undefined) {
+  const tabs = tabsOf(session, overview);
+  return tabs.find((tab) => tab === route.value.tab) ?? tabs[0];
+}
 
 /** A trust or sign-in screen at launch opens the terminal, since only that can answer it. */
 function useLaunchDialog(session: Session | undefined): void {
@@ -49,6 +59,7 @@ export function SessionScreen({ id, machine }: { id: string; machine: Machine })
   const others = overview?.sessions.filter((each) => each !== session && needsYou(each)).length ?? 0;
   const shown = session ? tabOf(session, overview) : 'chat';
   const live = client.link.value.state === 'online';
+  const Page = PAGES.get(route.value.page ?? '');
   useLaunchDialog(session);
   return (
     <>
@@ -75,16 +86,16 @@ export function SessionScreen({ id, machine }: { id: string; machine: Machine })
           </>
         )}
       </header>
-      {session?.can.terminal && hasChat(session, overview) && (
+      {session && hasChat(session, overview) && (
         <nav class="tabs" role="tablist">
-          {TABS.map(({ tab, label }) => (
+          {tabsOf(session, overview).map((tab) => (
             <button
               type="button"
               role="tab"
               aria-selected={tab === shown}
               onClick={() => replace({ session: id, tab })}
             >
-              {label}
+              {TABS[tab]}
               {tab === 'chat' && tab !== shown && needsYou(session) && <Dot session={session} />}
             </button>
           ))}
@@ -97,6 +108,11 @@ export function SessionScreen({ id, machine }: { id: string; machine: Machine })
         </div>
         {session && shown === 'terminal' && <Terminal session={session} />}
       </main>
+      {session && Page && (
+        <div class="cover">
+          <Page session={session} />
+        </div>
+      )}
       {session && route.value.sheet && <Menu session={session} machine={machine} />}
     </>
   );

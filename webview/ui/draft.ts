@@ -12,10 +12,22 @@ export interface Attachment {
   error?: string;
 }
 
+/** On a line of a diff or a file. With `old`, the line was removed, and has its number from before. */
+export interface LineComment {
+  path: string;
+  line: number;
+  old?: boolean;
+  code: string;
+  text: string;
+}
+
 interface Stored {
   text?: string;
   files?: Attachment[];
   place?: Place;
+  comments?: LineComment[];
+  /** The message of a commit. */
+  commit?: string;
 }
 
 const drafts = new WeakMap<Surface['client'], Map<string, Draft>>();

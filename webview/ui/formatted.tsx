@@ -1,17 +1,27 @@
 import type { MarkedToken, Token, Tokens } from 'marked';
-import { h, type ComponentChildren } from 'preact';
-import { useMemo, useRef } from 'preact/hooks';
+import { createContext, h, type ComponentChildren } from 'preact';
+import { useContext, useMemo, useRef } from 'preact/hooks';
 import { lexBlocks, type Blocks } from './blocks';
 import { CodeBlock } from './code';
 import { lex } from './lexer';
 import './formatted.css';
 
+/** Given around a file's Markdown: draws its links to other files, and its images from them. */
+export const LocalLink = createContext<((link: LinkProps) => ComponentChildren) | undefined>(undefined);
+
+export interface LinkProps {
+  href: string;
+  image?: boolean;
+  children: ComponentChildren;
+}
+
 /** Untrusted Markdown as Preact nodes, or `plain` where the lexer fails. */
 export function Formatted({ text, plain }: { text: string; plain: ComponentChildren }) {
+  const isFile = Boolean(useContext(LocalLink));
   const blocks = useRef<Blocks | undefined>(undefined);
   blocks.current = useMemo(() => {
     try {
-      return lexBlocks(lex, text, blocks.current);
+      return lexBlocks((part) => lex(part, !isFile), text, blocks.current);
     } catch {
       return undefined;
     }
@@ -56,9 +66,9 @@ function node(unknown: Token): ComponentChildren {
     case 'table':
       return table(token);
     case 'link':
-      return link(token.href, nodes(token.tokens));
+      return <Link href={token.href}>{nodes(token.tokens)}</Link>;
     case 'image':
-      return link(token.href, `Image: ${token.text || token.href}`);
+      return <Link image href={token.href}>{`Image: ${token.text || token.href}`}</Link>;
     case 'text':
       return token.tokens ? nodes(token.tokens) : decode(token.text);
     case 'escape':
@@ -71,8 +81,9 @@ function node(unknown: Token): ComponentChildren {
   }
 }
 
-function link(href: string, children: ComponentChildren): ComponentChildren {
-  if (!/^(https?:\/\/|mailto:)/i.test(href)) return children;
+function Link({ href, image, children }: LinkProps) {
+  const local = useContext(LocalLink);
+  if (!/^(https?:\/\/|mailto:)/i.test(href)) return <>{local?.({ href, image, children }) ?? children}</>;
   const address = decode(href);
   return (
     <a href={address} title={address} target="_blank" rel="noopener noreferrer">

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import { parse } from 'sugar-high/core';
+import { parse, type ParsedLine } from 'sugar-high/core';
 import { lang, languages } from 'sugar-high/lang';
 import './highlight.css';
 
@@ -7,14 +7,20 @@ import './highlight.css';
 const LONGEST = 20_000;
 const COLOURED = new Set(['keyword', 'string', 'class', 'entity', 'comment']);
 
-export function highlight(code: string, language: string): ComponentChildren {
+/** The tokens of each line, or nothing where the code stays plain. */
+export function tokensOf(code: string, language: string) {
   const name = lang(language);
-  if (!name || name === 'plaintext' || code.length > LONGEST) return code;
+  if (!name || name === 'plaintext' || code.length > LONGEST) return undefined;
   const { lines } = parse(code, languages.find(({ id }) => id === name)?.config);
   // What is shown must be exactly what was written.
-  if (lines.map(({ tokens }) => tokens.map(({ value }) => value).join('')).join('\n') !== code) return code;
-  return lines.flatMap(({ tokens }, index) => [
-    index > 0 && '\n',
-    ...tokens.map(({ type, value }) => (COLOURED.has(type) ? <span class={`syntax-${type}`}>{value}</span> : value)),
-  ]);
+  if (lines.map(({ tokens }) => tokens.map(({ value }) => value).join('')).join('\n') !== code) return undefined;
+  return lines.map(({ tokens }) => tokens);
+}
+
+export const coloured = (type: string, text: string): ComponentChildren =>
+  COLOURED.has(type) ? <span class={`syntax-${type}`}>{text}</span> : text;
+
+export function highlight(code: string, language: string): ComponentChildren {
+  const row = (tokens: ParsedLine['tokens']) => tokens.map(({ type, value }) => coloured(type, value));
+  return tokensOf(code, language)?.flatMap((tokens, index) => [index > 0 && '\n', ...row(tokens)]) ?? code;
 }

@@ -1,0 +1,139 @@
+// Lines of code, wrapped and highlighted. Only the blocks that come near the screen are ever built.
+import type { ComponentChildren } from 'preact';
+import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
+import { cut, reveal } from '../../../src/protocol/text';
+import { coloured, tokensOf } from '../../ui/highlight';
+import type { Comments } from './comments';
+import { count, nameOf, useNear } from './parts';
+import { changedParts, type Row } from './rows';
+
+const BLOCK = 24;
+/** A row's least height in pixels, as in review.css, and about how many characters fill it. */
+export const ROW = 24;
+const COLUMNS = 44;
+/** Characters shown of one line. */
+const LONGEST = 5000;
+/** How far back a block looks for the start of a comment or a string that it is in. */
+const LEAD_IN = 48;
+const SIGNS = { added: '+', removed: '−', same: '', note: '' };
+const LANGUAGES: Record<string, string> = {
+  mjs: 'js',
+  cjs: 'js',
+  mts: 'ts',
+  cts: 'ts',
+  h: 'c',
+  hpp: 'cpp',
+  svg: 'xml',
+};
+
+type Tokens = readonly { type: string; value: string }[];
+
+interface LinesProps {
+  rows: Row[];
+  /** As the agent would name the file. */
+  path: string;
+  comments: Comments;
+  /** The number of a line to show first. */
+  at?: number;
+}
+
+export function Lines(props: LinesProps) {
+  const { rows, path, at } = props;
+  return useMemo(() => {
+    const digits = String(rows.reduce((most, { line }) => Math.max(most, line), 10)).length;
+    return (
+      <div class="lines" style={{ '--digits': digits }}>
+        {Array.from({ length: Math.ceil(rows.length / BLOCK) }, (_, index) => (
+          <Block {...props} start={index * BLOCK} />
+        ))}
+      </div>
+    );
+  }, [rows, path, at]);
+}
+
+function Block({ start, ...props }: LinesProps & { start: number }) {
+  const element = useRef<HTMLDivElement>(null);
+  const own = props.rows.slice(start, start + BLOCK);
+  const sought = own.findIndex(({ line }) => line === props.at);
+  const near = useNear(element, !start || sought >= 0);
+  useLayoutEffect(() => element.current?.querySelector('.sought')?.scrollIntoView({ block: 'center' }), [sought]);
+  const wraps = own.reduce((sum, { text }) => sum + Math.floor(Math.min(text.length, LONGEST) / COLUMNS), 0);
+  return (
+    <div ref={element} class={near ? 'built' : undefined} style={{ '--guess': `${own.length * ROW + wraps * 18}px` }}>
+      {near && <Built {...props} start={start} />}
+    </div>
+  );
+}
+
+function Built({ rows, start, path, comments, at }: LinesProps & { start: number }) {
+  const painted = useMemo(() => paintBlock(rows, start, path), [rows, start, path]);
+  const here = comments.all.value.filter((comment) => comment.path === path);
+  return (
+    <>
+      {painted.map(([{ kind, line, text }, nodes]) => {
+        if (kind === 'note') return <small class="between">{text}</small>;
+        const place = { path, line, old: kind === 'removed' || undefined, code: cut(text.trim(), 200) };
+        const comment = here.find((each) => comments.same(each, place));
+        const edit = () => getSelection()?.isCollapsed !== false && comments.edit(place);
+        return (
+          <>
+            <div class={`code-line ${kind}${line === at ? ' sought' : ''}`} onClick={edit}>
+              <button type="button" aria-label={`Comment on ${kind === 'same' ? '' : `${kind} `}line ${line}`}>
+                {line}
+                <i>{SIGNS[kind]}</i>
+              </button>
+              <code>{nodes}</code>
+            </div>
+            {comment && (
+              <button type="button" class="comment" dir="auto" onClick={() => comments.edit(place)}>
+                {comment.text}
+              </button>
+            )}
+          </>
+        );
+      })}
+    </>
+  );
+}
+
+/** Each side of a diff is parsed as the code that it is, from the nearest line that starts something new. */
+function paintBlock(rows: Row[], start: number, path: string): [Row, ComponentChildren][] {
+  const extension = nameOf(path).toLowerCase().replace(/.*\./s, '');
+  const language = Object.hasOwn(LANGUAGES, extension) ? (LANGUAGES[extension] ?? '') : extension;
+  const isFresh = (index: number) => rows[index]?.kind === 'note' || !rows[index - 1]?.text;
+  let from = start;
+  while (from > start - LEAD_IN && !isFresh(from)) from--;
+  const shown = rows.slice(start, start + BLOCK);
+  const tokens = new Map<Row, Tokens | undefined>();
+  for (const [side, other] of [
+    ['removed', 'added'],
+    ['added', 'removed'],
+  ]) {
+    if (side === 'removed' && !shown.some(({ kind }) => kind === side)) continue;
+    const own = rows.slice(from, start + BLOCK).filter(({ kind }) => kind !== other && kind !== 'note');
+    const lines = tokensOf(own.map(({ text }) => cut(text, LONGEST)).join('\n'), language);
+    own.forEach((row, index) => tokens.set(row, lines?.[index]));
+  }
+  return shown.map((row) => [row, paint(row, tokens.get(row))]);
+}
+
+function paint(row: Row, tokens: Tokens = [{ type: '', value: cut(row.text, LONGEST) }]): ComponentChildren {
+  const between = (from: number, to: number) => {
+    let end = 0;
+    return tokens.flatMap(({ type, value }) => {
+      const start = end;
+      end += value.length;
+      const text = value.slice(Math.max(0, from - start), Math.max(0, to - start));
+      return text ? [coloured(type, reveal(text))] : [];
+    });
+  };
+  const Changed = row.kind === 'added' ? 'ins' : 'del';
+  const nodes: ComponentChildren[] = [];
+  let at = 0;
+  for (const [from, to] of changedParts(row)) {
+    nodes.push(between(at, from), <Changed>{between(from, to)}</Changed>);
+    at = to;
+  }
+  const rest = row.text.length - LONGEST;
+  return [nodes, between(at, Infinity), rest > 0 && <small> … and {count(rest, 'more character')}</small>];
+}

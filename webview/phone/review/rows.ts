@@ -1,0 +1,79 @@
+// A diff or a file as numbered rows, and what changed within a line.
+import { diffArrays } from 'diff/lib/diff/array.js';
+import type { Hunk } from '../../../src/protocol/changes';
+
+export interface Row {
+  /** A `note` is no line of the file. */
+  kind: 'same' | 'added' | 'removed' | 'note';
+  /** A removed line has its number from before. */
+  line: number;
+  text: string;
+  /** The line that replaced this one, or that this one replaced. */
+  other?: string;
+}
+
+/** Longer lines, and those that differ in more words, are shown as changed all over. */
+const LONGEST = 2000;
+const MOST_EDITS = 100;
+const WORD = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|[\p{L}\p{M}\p{N}_]+|\s+|./gsu;
+
+const bare = (text: string) => text.replace(/^\ufeff|\r$/g, '');
+
+export function rowsOfText(text: string): Row[] {
+  const lines = text.replace(/\n$/, '').split('\n');
+  return lines.map((line, index) => ({ kind: 'same', line: index + 1, text: bare(line) }));
+}
+
+export function rowsOfHunks(hunks: Hunk[]): Row[] {
+  const rows: Row[] = [];
+  const note = (text: string) => rows.push({ kind: 'note', line: 0, text });
+  let next = 1;
+  for (const { oldStart, newStart, lines } of hunks) {
+    const skipped = newStart - next;
+    if (skipped > 0) note(`${skipped.toLocaleString('en')} unchanged ${skipped === 1 ? 'line' : 'lines'}`);
+    let old = oldStart;
+    let removed: Row[] = [];
+    let paired = 0;
+    next = newStart;
+    for (const line of lines) {
+      const [sign, text] = [line[0], line.slice(1)];
+      if (sign === '\\') note('No newline at the end');
+      else if (sign === '-') {
+        const row: Row = { kind: 'removed', line: old++, text };
+        rows.push(row);
+        removed.push(row);
+      } else if (sign === '+') {
+        const before = removed[paired++];
+        if (before) before.other = text;
+        rows.push({ kind: 'added', line: next++, text, other: before?.text });
+      } else {
+        rows.push({ kind: 'same', line: next++, text });
+        [old, removed, paired] = [old + 1, [], 0];
+      }
+    }
+  }
+  // A carriage return or a byte order mark shows only where it is the change.
+  return rows.map((row) => {
+    const [text, other] = [bare(row.text), row.other === undefined ? undefined : bare(row.other)];
+    return text === other ? row : { ...row, text, other };
+  });
+}
+
+/** The start and end of each part of a row that its other line lacks. None if the two have little in common. */
+export function changedParts({ kind, text, other }: Row): [number, number][] {
+  if (other === undefined || text.length + other.length > 2 * LONGEST) return [];
+  const [before, after] = kind === 'added' ? [other, text] : [text, other];
+  const edits = diffArrays(before.match(WORD) ?? [], after.match(WORD) ?? [], { maxEditLength: MOST_EDITS }) ?? [];
+  const parts: [number, number][] = [];
+  let [at, common] = [0, 0];
+  for (const { value, added, removed } of edits) {
+    if (kind === 'added' ? removed : added) continue;
+    const words = value.join('');
+    const last = parts.at(-1);
+    if (!added && !removed) common += words.trim().length;
+    else if (last && !text.slice(last[1], at).trim()) last[1] = at + words.length;
+    else parts.push([at, at + words.length]);
+    at += words.length;
+  }
+  return common * 4 >= Math.min(before.trim().length, after.trim().length) ? parts : [];
+}
