@@ -5,7 +5,7 @@ import type { Item } from '../protocol/timeline';
 import { unwritable } from '../system/files';
 import { Unsaved } from './unsaved';
 
-/** What only Baton knows about a session's items: who sent a prompt, and who answered a request. */
+/** What only Baton knows about a session: who sent a prompt, who answered a request, and with which answer. */
 export class Journal {
   private readonly path: string;
   private loaded: Map<string, string> | undefined;
@@ -25,6 +25,10 @@ export class Journal {
       if (item && by) this.loaded.set(item, by);
     }
     return this.loaded;
+  }
+
+  get(item: string): string | undefined {
+    return this.by.get(item);
   }
 
   note(item: string, by: string): void {

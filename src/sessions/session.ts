@@ -13,6 +13,7 @@ import type { Paths } from '../system/paths';
 import { branchOf } from '../workspace/branch';
 import { AnswerReceipts, checkAnswer } from './answers';
 import { Journal } from './journal';
+import { Overdue } from './overdue';
 import { realFolder } from './projects';
 import { Queue } from './queue';
 import type { Ending, RecordFile, SessionRecord } from './record';
@@ -57,7 +58,8 @@ export class Session {
   readonly runner: Runner;
   private readonly journal: Journal;
   private readonly timeline: SessionTimeline;
-  private readonly answers = new AnswerReceipts();
+  private readonly overdue: Overdue;
+  private readonly answers: AnswerReceipts;
   private readonly changes = new Changes();
   private adopted: Promise<unknown> | undefined;
   private hooksBack: Promise<void> | undefined;
@@ -80,6 +82,8 @@ export class Session {
   ) {
     this.journal = new Journal(record.folder, context.problem);
     this.timeline = new SessionTimeline(id, () => this.history(), this.journal);
+    this.answers = new AnswerReceipts(this.journal);
+    this.overdue = new Overdue(this.timeline);
     this.queue = new Queue(record, this.timeline, () => this.changed(), this.changes);
     const mcpFor = (token: string) => (this.takesMessages ? context.mcpFor(token) : undefined);
     this.runner = new Runner(context.paths, record, (ending, asked) => this.end(ending, asked), mcpFor);
@@ -156,7 +160,7 @@ export class Session {
       if (!this.live) this.context.admit();
       const setup = await this.context.agents.setup(agent, { profile, task, env: env ?? this.secrets.env });
       if (env) this.secrets = { ...this.secrets, env };
-      await this.runner.stop('Restarted.');
+      await this.halt('Restarted.');
       this.record.commit({ ...values, launch: randomId(4), ended: null, archived: false, outside: undefined });
       (await this.runner.screen()).reset();
       await this.launch(setup, extras);
@@ -166,7 +170,7 @@ export class Session {
   /** Without `launch`, whichever one runs. */
   stop(launch?: string, reason = 'Stopped.', cutOff?: boolean): Promise<void> {
     return this.serially(async () => {
-      if (launch === undefined || launch === this.record.value.launch) await this.runner.stop(reason, cutOff);
+      if (launch === undefined || launch === this.record.value.launch) await this.halt(reason, cutOff);
     });
   }
 
@@ -230,6 +234,7 @@ export class Session {
     if (!this.runner.driver || (this.agent.chat && turn !== this.turn)) return;
     if (this.can.outside) throw new Problem('This agent runs outside Baton. Interrupt it in its own terminal.');
     this.queue.setPaused(true);
+    if (this.turn) this.overdue.interrupted(this.turn, this.agent.label);
     this.runner.driver.interrupt();
   }
 
@@ -239,11 +244,11 @@ export class Session {
       // A phone may be back with its answer before the hook that waits for it is.
       if (this.hooksBack) await Promise.race([this.hooksBack, this.changes.until(() => find() !== undefined, 60_000)]);
       const [{ driver }, request] = [this.runner, find()];
-      if (!request || request.state === 'sending') return 'too-late';
+      if (!request || request.state === 'sending') return this.answers.recall(args);
       checkAnswer(request, args);
       const ask = this.mail.asks.find((each) => each.request === request);
       if (ask) ask.answer(args);
-      else if (!(await driver?.answer(request.id, args))) return 'too-late';
+      else if (!(await this.answers.hand(args, () => driver?.answer(request.id, args)))) return 'too-late';
       if (request.item) this.timeline.answered(request.item, by);
       return 'delivered';
     });
@@ -301,6 +306,12 @@ export class Session {
     return true;
   }
 
+  /** An agent may end its turn as it stops, and would then be given the next prompt. */
+  private halt(reason: string, cutOff?: boolean): Promise<void> {
+    this.queue.freeze();
+    return this.runner.stop(reason, cutOff);
+  }
+
   private serially(step: () => Promise<void>): Promise<void> {
     const done = this.lifecycle.then(step);
     this.lifecycle = done.catch(() => {});
@@ -342,6 +353,7 @@ export class Session {
     const running = this.requests.length ? 'needs-you' : turn ? 'working' : started ? 'idle' : 'starting';
     this.status = record.value.ended?.status ?? running;
     this.turn = turn;
+    this.overdue.update(turn);
     if (turn && !worked && record.value.halted) record.note({ halted: null });
     // The user has carried on in the terminal, so other agents may too.
     if (turn && !worked && record.value.paused && !record.value.queue.length) record.note({ paused: false });

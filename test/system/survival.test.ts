@@ -51,6 +51,18 @@ test('an open approval survives the host, with the same process, screen and id, 
   expect(claude.items).toEqual((await rig.client.call('page', { session: claude.id, before: '999999999' })).items);
 });
 
+test('an answer that is repeated after a crash hears what came of it the first time', async () => {
+  const claude = await rig.start();
+  await claude.send('mock:bash echo ran >> log');
+  const { id: request } = await claude.request();
+  const answer = (id) => rig.client.call('answer', { id, session: claude.id, request, option: 'allow' });
+  expect([await answer('first'), await answer('second')]).toEqual(['delivered', 'too-late']);
+  await killHost();
+  expect(await Promise.all([answer('first'), answer('second')])).toEqual(['delivered', 'too-late']);
+  await claude.said('Tool finished');
+  expect(fs.readFileSync(claude.file('log'), 'utf8')).toBe('ran\n');
+});
+
 test('a turn that streams carries on through the crash, and shows once', async () => {
   const claude = await rig.start();
   await claude.send('mock:gate crash');

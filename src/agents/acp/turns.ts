@@ -13,9 +13,6 @@ import type { Wire } from './wire';
 type Tokens = Pick<Usage, 'inputTokens' | 'outputTokens'>;
 type Result = PromptResponse & { usage?: Tokens; _meta?: { usage?: Tokens } };
 
-/** An agent that works on for this many milliseconds after an interrupt is reported. */
-const CANCEL_PATIENCE = 4000;
-
 const STOPS: Record<string, string> = {
   max_tokens: 'The answer reached its length limit.',
   max_turn_requests: 'The turn reached its limit of model requests.',
@@ -40,14 +37,14 @@ export class Turns {
   /** What the user said with an answer, which ACP can only carry as the next prompt. */
   private unsaid: string[] = [];
   private interrupted = false;
-  private overdue: NodeJS.Timeout | undefined;
+  private cancelSent = false;
   private readonly tokens = { inputTokens: 0, outputTokens: 0 };
 
   constructor(private readonly context: TurnContext) {}
 
   /** Whether the agent is being told to stop, and so is to be refused whatever it asks. */
   get cancelling(): boolean {
-    return this.overdue !== undefined;
+    return this.cancelSent;
   }
 
   prompt(text: string, by?: string, images: { mime: string; data: string }[] = []): void {
@@ -89,7 +86,6 @@ export class Turns {
 
   /** The agent's process has ended. */
   close(): void {
-    clearTimeout(this.overdue);
     this.context.translator.endTurn();
     for (const text of this.unsaid.splice(0)) this.context.translator.add(undelivered(text));
   }
@@ -102,12 +98,11 @@ export class Turns {
   }
 
   private cancel(): void {
-    const { wire, sessionId, asks, translator, row } = this.context;
+    const { wire, sessionId, asks } = this.context;
     if (this.cancelling) return;
     wire.cancel(sessionId);
     asks.cancel();
-    const text = `${row.label} is not responding to the interrupt. Stop or restart the session to end it.`;
-    this.overdue = setTimeout(() => translator.notice(text, true), CANCEL_PATIENCE).unref();
+    this.cancelSent = true;
   }
 
   private async send(text: string, images: ContentBlock[] = []): Promise<void> {
@@ -149,8 +144,7 @@ export class Turns {
   private end(reason = ''): void {
     const { translator, asks, report, changed } = this.context;
     const unsaid = this.unsaid.splice(0).join('\n\n');
-    clearTimeout(this.overdue);
-    this.overdue = undefined;
+    this.cancelSent = false;
     asks.cancel();
     translator.endTurn();
     if (Object.hasOwn(STOPS, reason)) translator.notice(STOPS[reason] ?? '', true);
