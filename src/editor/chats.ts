@@ -36,13 +36,16 @@ export class Chats implements vscode.Disposable {
       vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, {
         deserializeWebviewPanel: async (panel, { session, past }: Shown = {}) => {
           const id = session ?? past?.id;
-          const removed = session && host.online.peek() && !host.session(session);
+          const removed = session && host.online.peek() && !host.session(session) && !host.machines.of(session);
           if (!id || removed || this.find(id)) panel.dispose();
           else this.adopt(panel, id, past);
         },
       }),
       observe(
-        () => host.overview.value?.sessions.map(({ id }) => id),
+        () =>
+          host.overview.value?.sessions
+            .map(({ id }) => id)
+            .concat(host.machines.all.value.flatMap(({ known }) => known.value.sessions)),
         (sessions) => sessions && this.keepOnly(sessions),
       ),
     );
@@ -99,7 +102,7 @@ export class Chats implements vscode.Disposable {
       ),
       // It may be resumed anywhere, such as on a phone.
       observe(
-        () => holderOf(this.host.sessions.value, id.value)?.id,
+        () => holderOf(this.host.ownSessions.value, id.value)?.id,
         (holder) => holder && tab.past && this.continued(id.peek(), holder),
       ),
     );

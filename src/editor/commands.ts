@@ -5,6 +5,7 @@ import { Agents } from './agents';
 import { AgentsView } from './agents-view';
 import { HistoryView } from './history';
 import type { Host } from './host';
+import { machineCommands } from './machine-commands';
 import { confirm, notify, notifyOfError } from './notify';
 import type { Output } from './output';
 import { PairingPanel } from './pairing';
@@ -43,6 +44,7 @@ export function registerCommands(host: Host, surfaces: Surfaces, output: Output)
 
   const commands: Record<string, (...args: never[]) => unknown> = {
     ...sessionCommands(host, surfaces),
+    ...machineCommands(host),
     start: (target?: Target) => start({ folder: target?.folder, agent: target?.agent }),
     startWithOptions: (target?: Target) => start({ folder: target?.folder, agent: target?.agent, withOptions: true }),
     showHistory: () => history.show(),
@@ -59,7 +61,8 @@ export function registerCommands(host: Host, surfaces: Surfaces, output: Output)
     enable: async ({ agent }: Target) => agents.enable(await agents.get(agent)),
     async pair(target?: Target) {
       const { sessions } = await host.ensure();
-      pairing.show(target?.session ?? surfaces.current ?? sessions.findLast(isLive)?.id);
+      const shown = target?.session ?? surfaces.current;
+      pairing.show((sessions.find(({ id }) => id === shown) ?? sessions.findLast(isLive))?.id);
     },
     next: () => surfaces.openNext(),
     async answer(session: string, request: string, option: string) {
@@ -74,7 +77,7 @@ export function registerCommands(host: Host, surfaces: Surfaces, output: Output)
     },
     startHost: () => host.ensure(),
     async restartHost() {
-      const live = host.sessions.peek().filter(isLive).length;
+      const live = host.ownSessions.peek().filter(isLive).length;
       const detail = `This stops ${count(live, 'session', 'sessions')}. "Resume all" carries on afterwards.`;
       if (!live || (await confirm("Restart Baton's host?", detail, 'Restart'))) await host.restart();
     },

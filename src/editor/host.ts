@@ -1,6 +1,6 @@
 import { computed, signal } from '@preact/signals-core';
 import * as vscode from 'vscode';
-import { Client } from '../client/client';
+import type { Client } from '../client/client';
 import { when } from '../client/when';
 import { dialHost } from '../local/dial';
 import { launchHost } from '../local/launch';
@@ -12,7 +12,9 @@ import { isLive, type Overview, type Session } from '../protocol/overview';
 import type { Paths } from '../system/paths';
 import type { Log } from '../system/log';
 import { watchFolder } from '../system/watch';
+import { Machines } from './machines';
 import { SHOW_LOG, type Action } from './notify';
+import { RoutingClient } from './routing-client';
 
 /** Set while the host runs inside this window, so that a reload starts it again. */
 const HOSTING = 'hosting';
@@ -38,13 +40,19 @@ const RELOAD = { title: 'Reload window', command: 'workbench.action.reloadWindow
 /** This window's connection to the host. It waits for a host to appear, and starts one only when told to. */
 export class Host implements vscode.Disposable {
   readonly client: Client;
+  readonly machines: Machines;
   /** Undefined while not connected, so that nothing stale is drawn as live. */
   readonly overview = computed(() =>
     this.client.link.value.state === 'online' ? this.client.overview.value : undefined,
   );
   readonly online = computed(() => this.overview.value !== undefined);
-  readonly sessions = computed(() => this.overview.value?.sessions ?? []);
-  readonly troubles = computed(() => this.findTroubles());
+  readonly ownSessions = computed(() => this.overview.value?.sessions ?? []);
+  /** With those of other machines, whose folders are not on this disk. */
+  readonly sessions = computed(() => [...this.ownSessions.value, ...this.machines.sessions.value]);
+  readonly troubles = computed((): Trouble[] => {
+    const message = this.machines.fault.value;
+    return [...this.findTroubles(), ...(message ? [{ message, action: SHOW_LOG }] : [])];
+  });
   /** Why the last dial failed. */
   private readonly dialError = signal<Problem | undefined>(undefined);
   /** Counts the signs that a host may have started. */
@@ -62,7 +70,12 @@ export class Host implements vscode.Disposable {
     private readonly memory: vscode.Memento,
     private readonly log: Log,
   ) {
-    this.client = new Client({ dial: () => this.dial(), window: LOCAL_WINDOW });
+    this.machines = new Machines(
+      paths.home,
+      memory,
+      (id) => !!this.client.overview.value?.sessions.some((each) => each.id === id),
+    );
+    this.client = new RoutingClient({ dial: () => this.dial(), window: LOCAL_WINDOW }, this.machines);
     this.client.link.subscribe(({ state }) => {
       if (state !== 'online') return;
       this.ungreeted = false;
@@ -72,11 +85,16 @@ export class Host implements vscode.Disposable {
 
   /** The host is from an older build, and has no session that replacing it would end. */
   get replaceable(): boolean {
-    return this.outdated && !this.sessions.value.some(endsWithHost);
+    return this.outdated && !this.ownSessions.value.some(endsWithHost);
   }
 
   session(id: string): Session | undefined {
     return this.sessions.value.find((session) => session.id === id);
+  }
+
+  /** The connection to the machine that a session runs on. */
+  machineOf(session: string): Pick<Host, 'client' | 'overview'> {
+    return this.machines.of(session) ?? this;
   }
 
   /** Starts the host unless it runs, and waits until this window is connected. */
@@ -105,6 +123,7 @@ export class Host implements vscode.Disposable {
 
   dispose(): void {
     this.client.close();
+    this.machines.dispose();
     this.unwatch?.();
   }
 
@@ -165,7 +184,7 @@ export class Host implements vscode.Disposable {
     // A host that is stopped ends its sessions first, and one that leaves some in tmux has a successor on its way.
     if (error && this.client.overview.value?.sessions.some(endsWithHost)) return [{ message: CRASHED, action: START }];
     const troubles = (this.overview.value?.problems ?? []).map((message) => ({ message, action: SHOW_LOG }));
-    if (this.outdated && this.sessions.value.some(this.kept.value ? isLive : endsWithHost)) {
+    if (this.outdated && this.ownSessions.value.some(this.kept.value ? isLive : endsWithHost)) {
       const message = 'The host runs an older build of Baton. Restart it to update, which stops its sessions.';
       troubles.push({ message, action: RESTART });
     }

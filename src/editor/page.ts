@@ -62,7 +62,8 @@ export class Page {
 
   /** Tells the page what to show now. */
   setUp(): void {
-    this.post({ t: 'setup', ...this.options.setup() });
+    const setup = this.options.setup();
+    this.post({ t: 'setup', ...setup, elsewhere: !!this.host.machines.of(setup.session) });
   }
 
   private receive(message: ToExtension): unknown {
@@ -99,7 +100,7 @@ export class Page {
     // The window watches for a host, so a page that knows of none need not poll.
     if (this.toldOfNoHost) await when(() => this.host.online.value);
     try {
-      const duplex = await dialHost(this.host.paths);
+      const duplex = await (this.host.machines.of(this.options.setup().session)?.dial() ?? dialHost(this.host.paths));
       if (connection !== this.connection) return duplex.close();
       this.toldOfNoHost = false;
       this.duplex = duplex;

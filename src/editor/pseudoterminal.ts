@@ -46,9 +46,11 @@ export class SessionTerminal implements vscode.Pseudoterminal {
   ) {}
 
   get name(): string {
-    const session = this.host.client.overview.value?.sessions.find(({ id }) => id === this.session);
+    const { client, overview } = this.host.machineOf(this.session);
+    const session =
+      this.host.session(this.session) ?? client.overview.value?.sessions.find(({ id }) => id === this.session);
     const live = this.cramped.value ? ' (sized for another screen)' : '';
-    const state = !this.host.online.value ? ' (offline)' : session && !isLive(session) ? ' (ended)' : live;
+    const state = !overview.value ? ' (offline)' : session && !isLive(session) ? ' (ended)' : live;
     return inert(oneLine(session?.name ?? 'Baton')) + state;
   }
 
@@ -77,7 +79,8 @@ export class SessionTerminal implements vscode.Pseudoterminal {
     const session = this.host.session(this.session);
     if (session && isLive(session)) this.stream?.input(data);
     else if (!data.startsWith('\x1b')) {
-      const hint = session ? 'has ended. Run "Baton: Restart session"' : 'is offline. Run "Baton: Start host"';
+      const next = this.host.machines.of(this.session) ? 'Check its machine' : 'Run "Baton: Start host"';
+      const hint = session ? 'has ended. Run "Baton: Restart session"' : `is offline. ${next}`;
       vscode.window.setStatusBarMessage(`$(warning) This session ${hint}.`, 5000);
     }
   }

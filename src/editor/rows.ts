@@ -8,6 +8,8 @@ export interface Target {
   folder?: string;
   agent?: string;
   conversation?: string;
+  /** Another machine's host key. */
+  machine?: string;
 }
 
 export interface Row extends Target {

@@ -17,16 +17,16 @@ export function sessionCommands(host: Host, surfaces: Surfaces) {
   const { client } = host;
 
   async function choose(target: Target | undefined, fits: (session: Session) => boolean): Promise<Session | undefined> {
-    const { sessions } = await host.ensure();
     // A chat tab's buttons pass the tab's address.
     const named = target instanceof vscode.Uri ? surfaces.chats.active.peek() : target?.session;
+    if (!host.machines.of(named)) await host.ensure();
     if (named) {
       const session = host.session(named);
       if (!session) throw new Problem('That session has been removed.');
       return session;
     }
     const { current } = surfaces;
-    const choices = sessions
+    const choices = host.sessions.value
       .filter(fits)
       .sort((a, b) => Number(b.id === current) - Number(a.id === current))
       .map((session) => ({
@@ -49,7 +49,8 @@ export function sessionCommands(host: Host, surfaces: Surfaces) {
       if (session) await act(session);
     };
 
-  async function rename({ id, name: value }: Session): Promise<void> {
+  async function rename({ id }: Session): Promise<void> {
+    const value = host.machineOf(id).overview.value?.sessions.find((each) => each.id === id)?.name;
     const name = await vscode.window.showInputBox({
       prompt: 'A short name for this session.',
       value,

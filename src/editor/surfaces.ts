@@ -40,12 +40,14 @@ export class Surfaces implements vscode.Disposable {
         () => {
           const attended = terminals.attended.value;
           return {
+            machines: host.machines.all.value.map(({ pairing }) => pairing.device),
             active: active.value,
             chats: chats.visible.value,
             terminals: active.value && attended ? [attended] : [],
           };
         },
-        (presence) => host.client.setPresence(presence),
+        ({ machines: _machines, ...presence }) =>
+          [host, ...host.machines.all.value].forEach(({ client }) => client.setPresence(presence)),
       ),
     );
   }
@@ -57,7 +59,7 @@ export class Surfaces implements vscode.Disposable {
   }
 
   hasChat(session: Session): boolean {
-    return agentOf(this.host.overview.peek(), session)?.chat ?? false;
+    return agentOf(this.host.machineOf(session.id).overview.peek(), session)?.chat ?? false;
   }
 
   /** Shows the chat, unless the session has none or waits for something that only its terminal can answer. */
@@ -86,7 +88,7 @@ export class Surfaces implements vscode.Disposable {
   }
 
   openConversation(past: PastConversation): void {
-    const holder = holderOf(this.host.sessions.peek(), past.id);
+    const holder = holderOf(this.host.ownSessions.peek(), past.id);
     if (holder) this.open(holder);
     else this.chats.show(past.id, past);
   }

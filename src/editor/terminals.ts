@@ -1,5 +1,6 @@
 import { signal } from '@preact/signals-core';
 import * as vscode from 'vscode';
+import type { Overview } from '../protocol/overview';
 import type { Host } from './host';
 import { observe } from './observe';
 import { SessionTerminal } from './pseudoterminal';
@@ -44,7 +45,14 @@ export class Terminals implements vscode.Disposable {
         ({ kind }) => (kind === Kind.Keyboard || kind === Kind.Mouse) && this.leave(),
       ),
       observe(
-        () => host.overview.value?.sessions.flatMap(({ id, can }) => (can.terminal ? id : [])),
+        () => {
+          const withTerminal = (overview?: Overview) =>
+            overview?.sessions.flatMap(({ id, can }) => (can.terminal ? id : []));
+          const others = host.machines.all.value.flatMap(
+            ({ overview, known }) => withTerminal(overview.value) ?? known.value.sessions,
+          );
+          return withTerminal(host.overview.value)?.concat(others);
+        },
         (sessions) => sessions && this.reconcile(sessions),
       ),
     );

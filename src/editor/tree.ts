@@ -4,6 +4,7 @@ import { isLive, type Overview, type Session } from '../protocol/overview';
 import { oneLine } from '../protocol/text';
 import type { Host, Trouble } from './host';
 import { inert } from './inert';
+import type { Machine } from './machines';
 import { observe } from './observe';
 import { inThisWindow, line, RowsView, type Row } from './rows';
 import { agentOf, count, lookOf, offersOf, waiting } from './status';
@@ -59,11 +60,39 @@ function rowsOf(overview: Overview): Row[] {
   return children.length ? [...rows, { ...archive, collapsed: true, children }] : rows;
 }
 
+/** Only its sessions have commands, since those of a project would act on this machine's disk. */
+function machineRow({ pairing: { hostKey, origin }, known, overview, client }: Machine): Row {
+  const link = client.link.value;
+  const away = ({ folder, ...row }: Row): Row => ({
+    ...row,
+    id: `${hostKey} ${row.id}`,
+    flags: folder ? [] : row.flags,
+    children: row.children?.map(away),
+  });
+  const children = overview.value ? rowsOf(overview.value).map(away) : [];
+  const time = (at: number) =>
+    new Date(at).toLocaleString([], { weekday: 'short', hour: 'numeric', minute: 'numeric' });
+  const states = { connecting: 'Connecting…', online: children.length ? '' : 'No sessions', refused: 'Cannot connect' };
+  return {
+    id: hostKey,
+    machine: hostKey,
+    label: known.value.name,
+    description: link.state === 'offline' ? `Offline since ${time(link.since)}` : states[link.state],
+    tooltip: line(origin, 'message' in link && oneLine(link.message, 400)),
+    icon: overview.value ? 'remote-explorer' : 'debug-disconnect',
+    flags: ['machine'],
+    children,
+  };
+}
+
 const messageFor = ({ message, action }: Trouble) => `${inert(message)} [${action.title}](command:${action.command})`;
 
 /** The sidebar: sessions by project, a badge for those that wait, and what is wrong with the host. */
 export function showTree(host: Host): vscode.Disposable {
-  const rows = new RowsView('baton.sessions', () => (host.overview.value ? rowsOf(host.overview.value) : []));
+  const rows = new RowsView('baton.sessions', () => [
+    ...(host.overview.value ? rowsOf(host.overview.value) : []),
+    ...host.machines.all.value.map(machineRow),
+  ]);
   const { view } = rows;
   return vscode.Disposable.from(
     rows,

@@ -11,6 +11,8 @@ export interface Shown {
 export interface PageSetup extends Shown {
   /** What it stored earlier. */
   stored: Record<string, string>;
+  /** The session runs on another machine. */
+  elsewhere?: boolean;
 }
 
 /** Messages of one connection to the host, which the extension forwards so that no page ever holds the token. */

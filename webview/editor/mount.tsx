@@ -3,7 +3,7 @@ import '@preact/signals';
 import { render, type ComponentChildren } from 'preact';
 import { Client } from '../../src/client/client';
 import type { Letter } from '../../src/client/outbox';
-import { LOCAL_WINDOW } from '../../src/protocol/channel';
+import { LOCAL_WINDOW, REMOTE_WINDOW } from '../../src/protocol/channel';
 import type { Shown } from '../../src/protocol/webview';
 import { resumeAnswers } from '../ui/answers';
 import { SurfaceContext, type Surface } from '../ui/surface';
@@ -14,7 +14,7 @@ import './editor.css';
 const DRAFT = 'draft';
 const LETTER = 'letter:';
 
-function surfaceWith(stored: Record<string, string>): Surface {
+function surfaceWith(stored: Record<string, string>, elsewhere?: boolean): Surface {
   const keep = (key: string, value: string | undefined) => tell({ t: 'store', key, value });
   const store = {
     load: () =>
@@ -22,7 +22,7 @@ function surfaceWith(stored: Record<string, string>): Surface {
     put: (letter: Letter) => keep(LETTER + letter.args.id, JSON.stringify(letter)),
     remove: (id: string) => keep(LETTER + id, undefined),
   };
-  const client = new Client({ dial, window: LOCAL_WINDOW, store });
+  const client = new Client({ dial, window: elsewhere ? REMOTE_WINDOW : LOCAL_WINDOW, store });
   resumeAnswers(client);
   return {
     client,
@@ -34,7 +34,7 @@ function surfaceWith(stored: Record<string, string>): Surface {
     enterSends: true,
     openTerminal: () => tell({ t: 'open-terminal' }),
     openChat: (session) => tell({ t: 'open-chat', session }),
-    startHost: () => tell({ t: 'start-host' }),
+    startHost: elsewhere ? undefined : () => tell({ t: 'start-host' }),
   };
 }
 
@@ -44,7 +44,7 @@ export function mount(view: (shown: Shown) => ComponentChildren): void {
   let surface: Surface | undefined;
   onSetup((setup) => {
     Object.assign(stored, setup.stored);
-    surface ??= surfaceWith(stored);
+    surface ??= surfaceWith(stored, setup.elsewhere);
     render(<SurfaceContext.Provider value={surface}>{view(setup)}</SurfaceContext.Provider>, document.body);
   });
 }
