@@ -6,6 +6,7 @@ import { makeLink } from '../seal/link';
 import type { Paths } from '../system/paths';
 import { Devices, type DeviceOptions } from './devices';
 import { listenOnLoopback } from './listen';
+import { FOR_PEER } from './offers';
 import type { Subscribers } from './push/subscribers';
 import { loopbackUrl } from './routes/loopback';
 import { httpsOrigin } from './routes/url';
@@ -96,7 +97,7 @@ class HostBridge implements Bridge {
       const { hostKey } = await this.loadWeb();
       const note = route === 'loopback' || store.state.toldOfLid ? undefined : LID;
       if (note) store.apply({ toldOfLid: true });
-      const { secret, code, expiresAt } = devices.offers.make(route);
+      const { secret, code, expiresAt } = devices.offers.make(route, args.peer ? FOR_PEER : undefined);
       return { route, url: makeLink({ origin, hostKey, secret, session: args.session }), code, expiresAt, note };
     });
   }

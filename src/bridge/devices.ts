@@ -26,7 +26,7 @@ export interface DeviceOptions {
   /** Days without a connection after which a device must pair again. */
   expiryDays(): number;
   /** Takes the connection of a paired device. It must set the duplex's handlers before it returns. */
-  accept(duplex: Duplex, device: { id: string; name: string }): void;
+  accept(duplex: Duplex, device: Pick<Device, 'id' | 'name' | 'peer'>): void;
   problem(message: string): void;
 }
 
@@ -58,7 +58,9 @@ export class Devices {
 
   subscribers(): Subscriber[] {
     const { devices } = this.store.state;
-    return devices.map(({ id, name, route, push = {} }) => ({ id, name, push, shared: this.isOpen(route) }));
+    return devices
+      .filter(({ peer }) => !peer)
+      .map(({ id, name, route, push = {} }) => ({ id, name, push, shared: this.isOpen(route) }));
   }
 
   updatePush(id: string, values: StoredPush): void {
@@ -131,7 +133,7 @@ export class Devices {
   private identify({ key, introduction }: Caller, via: Route): StoredDevice {
     this.expire();
     const { devices } = this.store.state;
-    const { secret, code, name } = introduction;
+    const { secret, code, name, peer } = introduction;
     const known = devices.find((device) => device.key === key);
     if (!known && name === undefined) {
       throw new Refusal(`This device is not paired: it was revoked, or it expired. ${PAIR_AGAIN}`, REVOKED);
@@ -149,7 +151,13 @@ export class Devices {
       throw new Refusal(`${MAX_DEVICES} devices are paired. Revoke one on the computer, then try again.`, 'too-many');
     }
     const now = Date.now();
-    const fresh = { id: randomId(4), key, name: oneLine(name ?? '', MAX_NAME) || 'Device', pairedAt: now };
+    const fresh = {
+      id: randomId(4),
+      key,
+      name: oneLine(name ?? '', MAX_NAME) || 'Device',
+      pairedAt: now,
+      ...(peer && { peer }),
+    };
     const device = { ...(known ?? fresh), route: via === 'loopback' ? offer.route : via, lastSeen: now };
     try {
       this.store.grant({ devices: [...others, device] });
@@ -161,7 +169,7 @@ export class Devices {
     return device;
   }
 
-  private connect(caller: Caller, { id, name }: StoredDevice, route: Route): void {
+  private connect(caller: Caller, { id, name, peer }: StoredDevice, route: Route): void {
     const sealed = caller.duplex;
     const release = (refusal?: Refusal) => {
       if (!this.connections.delete(connection)) return false;
@@ -177,7 +185,7 @@ export class Devices {
     this.connectionsOf(id).at(-MAX_CONNECTIONS)?.end();
     this.connections.add(connection);
     this.seen(id);
-    this.options.accept(duplex, { id, name });
+    this.options.accept(duplex, { id, name, peer });
   }
 
   private connectionsOf(id: string): Connection[] {

@@ -14,6 +14,9 @@ const CODE_LENGTH = 8;
 
 const AGAIN = 'Run "Baton: Continue on phone" or `baton pair` on the computer for a new one.';
 
+/** Stands for the asker of an offer that links a machine. */
+export const FOR_PEER = 'peer';
+
 export interface Offer {
   route: Route;
   /** The device that asked for it, if one did. */
@@ -61,11 +64,21 @@ export class Offers {
   }
 
   /** The open offer that a device names, or else why there is none. */
-  find({ secret, code = '' }: Introduction): Offer | Refusal {
+  find({ secret, code = '', peer = false }: Introduction): Offer | Refusal {
     const byCode = secret === undefined;
     const what = byCode ? 'code' : 'QR code';
     const offer = this.offers.find((o) => (byCode ? same(o.code, asPrinted(code)) : same(o.secret, secret)));
     if (byCode && (!offer || offer.wrongTries >= WRONG_TRIES)) return this.wrongCode();
+    if (offer && peer !== (offer.from === FOR_PEER)) {
+      const wanted = peer ? 'For a link, make one with `baton link`.' : AGAIN;
+      return new Refusal(`This invitation ${peer ? 'pairs a device' : 'links machines'}. ${wanted}`, 'pairing-kind');
+    }
+    if (peer && (!offer || offer.used || Date.now() >= offer.expiresAt)) {
+      return new Refusal(
+        'This invitation is used or has expired. Make a new one with `baton link`.',
+        'pairing-expired',
+      );
+    }
     if (offer?.used) return new Refusal(`This ${what} has already been used. ${AGAIN}`, 'pairing-used');
     if (offer && Date.now() < offer.expiresAt) return offer;
     return new Refusal(`This ${what} has expired. ${AGAIN}`, 'pairing-expired');

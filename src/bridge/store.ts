@@ -26,6 +26,7 @@ const STATE = v.object({
       pairedAt: v.number(),
       lastSeen: v.number(),
       push: v.optional(STORED_PUSH),
+      peer: v.optional(v.boolean()),
     }),
   ),
 });

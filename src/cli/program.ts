@@ -9,6 +9,7 @@ import { answer } from './answer';
 import { disconnect } from './connection';
 import { history } from './history';
 import * as host from './host';
+import * as links from './links';
 import { Misuse, note } from './output';
 import * as phones from './phones';
 import * as prompts from './prompts';
@@ -154,6 +155,12 @@ function addPhones(program: Command): void {
   command(program, 'revoke [device]', 'unpair a device, or --all')
     .option('--all', 'every device')
     .action(phones.revoke);
+  command(program, 'link [invitation]', 'let agents on two machines message each other: invite, or accept')
+    .addOption(route)
+    .option('--url <https-url>', 'your own HTTPS address that forwards to Baton')
+    .action(links.link);
+  command(program, 'links', 'list the linked machines').action(links.links);
+  command(program, 'unlink <machine>', 'end a link').action(links.unlink);
   command(program, 'push-test [device]', 'send a test notification, and say what is wrong').action(phones.pushTest);
 }
 

@@ -33,9 +33,10 @@ function announceFailure({ id, name, reason, can }: Session, atStart: boolean): 
   );
 }
 
-function announcePairing({ id, name }: Device, atStart: boolean): void {
+function announcePairing({ id, name, peer }: Device, atStart: boolean): void {
   if (atStart) return;
-  const message = `${oneLine(name)} is now paired with Baton, and can run anything that you can. Not yours? Revoke it.`;
+  const power = peer ? 'can message your agents' : 'can run anything that you can';
+  const message = `${oneLine(name)} is now paired with Baton, and ${power}. Not yours? Revoke it.`;
   notify('showInformationMessage', message, { title: 'Revoke', command: 'baton.revoke', argument: { device: id } });
 }
 

@@ -64,6 +64,7 @@ export function registerCommands(host: Host, surfaces: Surfaces, output: Output)
       const shown = target?.session ?? surfaces.current;
       pairing.show((sessions.find(({ id }) => id === shown) ?? sessions.findLast(isLive))?.id);
     },
+    links: async () => (await import('./links')).showLinks(host),
     next: () => surfaces.openNext(),
     async answer(session: string, request: string, option: string) {
       const open = host.session(session)?.requests.some(({ id }) => id === request);

@@ -6,7 +6,7 @@ import type { Duplex } from '../protocol/duplex';
 import { messageOf, Problem } from '../protocol/errors';
 import { OVERVIEW, type ToClient, type ToHost } from '../protocol/messages';
 import type { Overview, OverviewAction } from '../protocol/overview';
-import type { Role } from '../protocol/schema';
+import { USER, type Role } from '../protocol/schema';
 import type { Topic } from '../protocol/topic';
 import type { Session } from '../sessions/session';
 import type { Sessions } from '../sessions/sessions';
@@ -85,7 +85,7 @@ export class Connection {
     peer: Peer,
     private readonly services: Services,
   ) {
-    const local = peer.role !== 'device';
+    const local = peer.role !== 'device' && peer.role !== 'peer';
     const closing = new AbortController();
     this.caller = { ...peer, gone: closing.signal };
     this.terminals = new Terminals(services.sessions, local, (sent, lane) => this.channel.send(sent, lane));
@@ -117,7 +117,7 @@ export class Connection {
     if (!this.greeted) throw new Error('A message came before the hello.');
     if (received.t === 'ping') return this.channel.send({ t: 'pong' }, 'pong');
     if (received.t === 'call') return void this.call(received);
-    if (this.caller.role === 'session') return;
+    if (!USER.includes(this.caller.role)) return;
     if (received.t === 'subscribe' || received.t === 'unsubscribe') this.subscribe(received);
     else this.terminals.receive(received);
   }
@@ -173,8 +173,14 @@ export class Connection {
     }
     const { roles, schema } = COMMANDS[command as Command];
     if (!roles.includes(this.caller.role)) {
-      const only = roles.includes('device') ? 'Only a paired device' : 'Only an agent';
-      const who = { session: 'An agent', device: 'A paired device', owner: only }[this.caller.role];
+      const only = roles.includes('device')
+        ? 'Only a paired device'
+        : roles.includes('peer')
+          ? 'Only a linked machine'
+          : 'Only an agent';
+      const who = { session: 'An agent', device: 'A paired device', peer: 'A linked machine', owner: only }[
+        this.caller.role
+      ];
       throw new Problem(`${who} ${this.caller.role === 'owner' ? 'may' : 'may not'} use "${command}".`, 'forbidden');
     }
     const parsed = v.safeParse(schema, args);

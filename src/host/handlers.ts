@@ -12,6 +12,7 @@ import { listFolders } from '../workspace/folders';
 import { cancelUpload, receiveUpload } from '../workspace/uploads';
 import type { Caller } from './connection';
 import { projectHandlers } from './project';
+import type { Messaging } from './messaging';
 
 export type Handlers = { [C in Command]: (args: Args<C>, caller: Caller) => Result<C> | Promise<Result<C>> };
 
@@ -20,6 +21,7 @@ interface Parts {
   location: Result<'status'>['location'];
   sessions: Sessions;
   bridge: Bridge;
+  messaging: Messaging;
   push: Push;
   /** Takes in a change to the config. */
   reconfigure(): void;
@@ -32,7 +34,16 @@ const ownEnv = <A extends object>(args: A, { role }: Caller): A =>
   role === 'owner' ? args : { ...args, env: undefined };
 
 /** Hands each command to the part that owns it. */
-export function handlersFor({ paths, location, sessions, bridge, push, reconfigure, close }: Parts): Handlers {
+export function handlersFor({
+  paths,
+  location,
+  sessions,
+  bridge,
+  messaging,
+  push,
+  reconfigure,
+  close,
+}: Parts): Handlers {
   return {
     start: (args, caller) => sessions.starts.start(args, caller.name),
     run: (args, caller) => sessions.starts.start(args, caller.name, args),
@@ -47,7 +58,7 @@ export function handlersFor({ paths, location, sessions, bridge, push, reconfigu
     rerun: ({ session, launch, env }) => sessions.get(session).restart(launch, { env }),
     handOver: ({ session, launch, to }) => sessions.get(session).handOver(launch, to),
     sendNow: ({ session, prompt }) => sessions.get(session).queue.sendNow(prompt),
-    cancelPrompt: ({ session, prompt }) => sessions.get(session).queue.cancel(prompt),
+    cancelPrompt: ({ session, prompt }) => (messaging.withdraw(prompt), sessions.get(session).queue.cancel(prompt)),
 
     resumeQueue: ({ session }) => sessions.get(session).queue.setPaused(false),
     configure: ({ session, setting, value }) => sessions.get(session).configure(setting, value),
@@ -90,6 +101,7 @@ export function handlersFor({ paths, location, sessions, bridge, push, reconfigu
     routes: () => bridge.routes(),
     pair: (args) => bridge.pair(args),
     stopSharing: () => bridge.stopSharing(),
+    ...messaging.handlers,
     revoke: ({ device }) => bridge.revoke(device),
     invite: (_, { device = '' }) => bridge.invite(device),
     setPush: (args, { device = '' }) => push.configure(device, args),

@@ -100,9 +100,8 @@ async function serve(paths: Paths, listener: Listener, { location, port }: HostO
   reconfigure();
   const mcpFor = (token: string) => (config.agentMessages ? messaging.serverFor(token) : undefined);
   const sessions: Sessions = new Sessions(overview, { paths, agents, log, problem, mcpFor });
-  const messaging = new Messaging({ paths, sessions, problem });
+  const messaging = new Messaging({ paths, overview, sessions, problem, revoke: (device) => bridge.revoke(device) });
   sessions.load();
-  await messaging.resume();
   const bridge = await startBridge({
     paths,
     log,
@@ -112,9 +111,12 @@ async function serve(paths: Paths, listener: Listener, { location, port }: HostO
     appFolder: join(__dirname, 'phone'),
     // A config that cannot be read must not unpair anything.
     expiryDays: () => fromConfig((read) => read.deviceExpiryDays) ?? Infinity,
-    accept: (duplex, device) => admit(duplex, { role: 'device', name: device.name, device: device.id }),
+    accept: (duplex, device) =>
+      admit(duplex, { role: device.peer ? 'peer' : 'device', name: device.name, device: device.id }),
     changed: (values) => overview.dispatch({ type: 'set', values }),
   });
+
+  await messaging.resume();
 
   const push = new Push({
     log,
@@ -147,11 +149,9 @@ async function serve(paths: Paths, listener: Listener, { location, port }: HostO
   let ended = () => {};
   const closed = new Promise<void>((resolve) => (ended = resolve));
   const close = (leave = false) =>
-    (closing ??= sessions
-      .close(leave)
+    (closing ??= Promise.all([messaging.close(leave), sessions.close(leave)])
       // The command that asked for this gets its answer first.
       .then(() => nextTurn())
-      .then(() => messaging.close(leave))
       .then(() => bridge.close())
       .finally(() => {
         log('The host stopped.');
@@ -169,7 +169,7 @@ async function serve(paths: Paths, listener: Listener, { location, port }: HostO
     overview,
     sessions,
     log,
-    handlers: handlersFor({ paths, location, sessions, bridge, push, reconfigure, close }),
+    handlers: handlersFor({ paths, location, sessions, bridge, messaging, push, reconfigure, close }),
   };
   listener.serve((duplex, token, owner) => {
     const session = owner ? undefined : sessions.withToken(token);

@@ -5,37 +5,43 @@ import type { Server, Socket } from 'node:net';
 import { join } from 'node:path';
 import type { Launch } from '../agents/adapter';
 import { listenOnLoopback, LOOPBACK } from '../bridge/listen';
+import type { LINK_COMMANDS } from '../protocol/links';
+import type { LinkParts, Links } from '../sessions/links';
 import type { Messages } from '../sessions/messages';
-import type { Sessions } from '../sessions/sessions';
 import { readText, writeAtomic } from '../system/files';
-import type { Paths } from '../system/paths';
+import type { Handlers } from './handlers';
 
 /** It opens the MCP server and nothing else, and so differs from the token of the launch's hooks. */
 const bearerOf = (token: string) => createHash('sha256').update(token).digest('hex');
 
-interface Parts {
-  paths: Paths;
-  sessions: Sessions;
-  problem(error: unknown): void;
-}
-
 /** Where agents reach each other: one port for all, which outlives a crash. Nothing loads before its first use. */
 export class Messaging {
   private readonly portFile: string;
-  private readonly file: string;
   private listener: Promise<{ server: Server; port: number }> | undefined;
   private http: Promise<HttpServer> | undefined;
-  private loaded: Promise<Messages> | undefined;
+  private loaded: { messages?: Messages; links?: Links } = {};
   private readonly sockets = new Set<Socket>();
 
-  constructor(private readonly parts: Parts) {
+  readonly handlers: Pick<Handlers, keyof typeof LINK_COMMANDS> = {
+    link: async ({ url }) => (await this.links()).add(url),
+    unlink: async ({ link }) => (await this.links()).remove(link),
+    exchange: async (args, { device = '', gone }) => (await this.links()).exchange(device, args, gone),
+    leave: (_, { device = '' }) => this.parts.revoke(device),
+  };
+
+  constructor(private readonly parts: LinkParts) {
     this.portFile = join(parts.paths.run, 'mcp-port');
-    this.file = join(parts.paths.home, 'messages.json');
   }
 
   /** Shows what an earlier host left waiting. */
   async resume(): Promise<void> {
-    if (existsSync(this.file)) await this.messages().catch(this.parts.problem);
+    const { paths, problem } = this.parts;
+    if (existsSync(paths.links)) await this.links().catch(problem);
+    if (existsSync(paths.messages)) await this.messages().catch(problem);
+  }
+
+  withdraw(letter: string): void {
+    this.loaded.links?.withdraw(letter);
   }
 
   /** The MCP server for the launch that has this token. An agent runs on without one. */
@@ -51,15 +57,20 @@ export class Messaging {
 
   /** With `leave`, agents run on and the next host takes the port. */
   async close(leave: boolean): Promise<void> {
+    this.loaded.links?.close();
     (await this.listener?.catch(() => {}))?.server.close();
     for (const socket of this.sockets) socket.destroy();
     if (!leave) rmSync(this.portFile, { force: true });
   }
 
-  private messages(): Promise<Messages> {
-    return (this.loaded ??= import('../sessions/messages')
-      .then(({ Messages }) => new Messages(this.file, this.parts.sessions))
-      .catch((error) => ((this.loaded = undefined), Promise.reject(error))));
+  private async messages(): Promise<Messages> {
+    const { Messages } = await import('../sessions/messages');
+    return (this.loaded.messages ??= new Messages(this.parts.paths.messages, this.parts.sessions));
+  }
+
+  private async links(): Promise<Links> {
+    const [{ Links }, messages] = await Promise.all([import('../sessions/links'), this.messages()]);
+    return (this.loaded.links ??= new Links(this.parts, messages));
   }
 
   private async listen() {

@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import type { Build } from './build';
 import { MAX_COLS, MAX_FILES, MAX_NAME, MAX_ROWS, MAX_UPLOAD, UPLOAD_TOO_LARGE } from './limits';
+import { LINK_COMMANDS, type LinkResults } from './links';
 import { ROUTE_NAMES, RUNTIMES, type PastConversation, type Route, type Setting } from './overview';
 import { PROJECT_COMMANDS, type ProjectResults } from './project';
 import { command, DEVICE, id, OWNER, read, short, text, USER } from './schema';
@@ -147,8 +148,14 @@ export const COMMANDS = {
 
   routes: command(OWNER, {}),
   /** Opens `route`, or else the one in use, and makes a pairing link that lands in `session`. */
-  pair: command(OWNER, { route: v.optional(route), url: v.optional(short), session: v.optional(id) }),
+  pair: command(OWNER, {
+    route: v.optional(route),
+    url: v.optional(short),
+    session: v.optional(id),
+    peer: v.optional(v.boolean()),
+  }),
   stopSharing: command(OWNER, {}),
+  ...LINK_COMMANDS,
   /** A device's id, or `all`. */
   revoke: command(USER, { device: id }),
   /** A short code with which another app or device pairs by the caller's route. */
@@ -177,7 +184,11 @@ export const COMMANDS = {
 
 export type Command = keyof typeof COMMANDS;
 export type Args<C extends Command> = v.InferOutput<(typeof COMMANDS)[C]['schema']>;
-export type Result<C extends Command> = C extends keyof Results ? Results[C] : void;
+export type Result<C extends Command> = C extends keyof Results
+  ? Results[C]
+  : C extends keyof LinkResults
+    ? LinkResults[C]
+    : void;
 export type Size = v.InferOutput<typeof size>;
 export type Answer = Pick<Args<'answer'>, 'option' | 'message' | 'answers'>;
 export type PushSubscription = v.InferOutput<typeof pushSubscription>;

@@ -1,3 +1,5 @@
+import type { LinkInfo } from './links';
+
 export type Status = 'starting' | 'idle' | 'working' | 'needs-you' | 'exited' | 'failed';
 
 export interface Session {
@@ -167,6 +169,8 @@ export interface Device {
   lastSeen: number;
   online: boolean;
   push?: DevicePush;
+  /** It is a linked machine, which may only message. */
+  peer?: boolean;
 }
 
 export interface DevicePush {
@@ -193,6 +197,7 @@ export interface Overview {
   /** Oldest first. */
   sessions: Session[];
   devices: Device[];
+  links?: LinkInfo[];
   /** Null until the user has chosen a route. */
   sharing: Sharing | null;
   /** Faults of the host itself, such as a stored file that cannot be read. */

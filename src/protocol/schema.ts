@@ -2,11 +2,12 @@
 import * as v from 'valibot';
 import { MAX_PROMPT } from './limits';
 
-/** `owner`: the editor and the CLI. `device`: a paired phone. `session`: an agent's hooks, for one launch. */
-export type Role = 'owner' | 'device' | 'session';
+/** `owner`: the editor and the CLI. `device`: a paired phone. `session`: an agent's hooks, for one launch. `peer`: a linked machine. */
+export type Role = 'owner' | 'device' | 'session' | 'peer';
 
 export const OWNER: Role[] = ['owner'];
 export const DEVICE: Role[] = ['device'];
+export const PEER: Role[] = ['peer'];
 export const USER: Role[] = ['owner', 'device'];
 
 export const id = v.pipe(

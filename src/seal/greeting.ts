@@ -8,6 +8,8 @@ export interface Introduction {
   code?: string;
   /** Asks to pair a new key. A key that was paired before sends none, so that a revoked key stays revoked. */
   name?: string;
+  /** It is a machine that links for messages. */
+  peer?: boolean;
 }
 
 /** The host's. It may send a refusal later too, after an empty frame. */

@@ -9,7 +9,7 @@ import { publicKey, respond } from './noise';
 const FIRST_MESSAGE = 96;
 
 const field = v.optional(v.pipe(v.string(), v.maxLength(1024)));
-const INTRODUCTION = v.object({ secret: field, code: field, name: field });
+const INTRODUCTION = v.object({ secret: field, code: field, name: field, peer: v.optional(v.boolean()) });
 
 /** Someone who has proved that they hold `key`. Call `welcome` or `refuse` at once, or close `duplex`. */
 export interface Caller {

@@ -3,7 +3,9 @@ import type { Answer } from '../protocol/commands';
 import { envelope, MAX_AGENT_MESSAGE } from '../protocol/envelope';
 import { Problem } from '../protocol/errors';
 import { randomId } from '../protocol/ids';
-import { isLive, type Request, type Session as Summary } from '../protocol/overview';
+import { MAX_QUEUED_PROMPTS } from '../protocol/limits';
+import type { Listed } from '../protocol/links';
+import { isLive, type Request } from '../protocol/overview';
 import { oneLine, plain } from '../protocol/text';
 import { readStored, writeStored } from '../system/stored';
 import { Contact, contactOf, EXCHANGE, fold, type Party } from './contacts';
@@ -23,15 +25,14 @@ export type Message = v.InferOutput<typeof Message>;
 const State = v.object({ contacts: v.array(Contact), held: v.array(Message) });
 type State = v.InferOutput<typeof State>;
 
-/** A session as other agents see it. */
-export type Listed = Pick<Summary, 'id' | 'name' | 'agent' | 'cwd' | 'branch' | 'title'> & { status: string };
-
 /** The sessions of linked machines. Their ids hold a slash. */
 export interface Abroad {
   list(): Listed[];
   /** Says what became of it. */
   send(message: Message): string;
 }
+
+const REFUSAL = '-no';
 
 const isAbroad = (id: string) => id.includes('/');
 const sameWay = (a: Message) => (b: Message) => a.from.id === b.from.id && a.to === b.to;
@@ -92,15 +93,18 @@ export class Messages {
       if (paused) return `The user has paused ${name}. It gets the message when they resume it.`;
       return `Sent to ${name}. A reply comes to you as a message, so do not wait or poll for it.`;
     }
-    if (before.length >= EXCHANGE) throw new Problem(`${EXCHANGE} messages to ${name} wait for the user already.`);
+    if (before.length >= EXCHANGE || held.filter(({ to }) => to === message.to).length >= MAX_QUEUED_PROMPTS) {
+      throw new Problem(`Too many messages to ${name} wait for the user already.`);
+    }
     if (!held.some(({ id }) => id === message.id)) this.save(contact, [...held, message]);
     return `${name} gets this once the user allows it. Do not send it again: a reply or a refusal comes as a message.`;
   }
 
   /** Tells the sender of a message why it went nowhere. */
   refuse({ id, from, to }: Pick<Message, 'id' | 'from' | 'to'>, name: string, cause: string): void {
+    if (id.endsWith(REFUSAL)) return;
     const text = `(Baton answers for this agent.) Your message was not delivered. ${cause}`.slice(0, MAX_AGENT_MESSAGE);
-    const reply = { id: `${id}-no`.slice(-64), from: { id: to, name }, to: from.id, text, at: Date.now() };
+    const reply = { id: id + REFUSAL, from: { id: to, name }, to: from.id, text, at: Date.now() };
     try {
       if (isAbroad(from.id)) this.abroad?.send(reply);
       else this.deliver(reply);
@@ -108,6 +112,16 @@ export class Messages {
       // The sender has gone, or has too much waiting to be told.
       if (!(error instanceof Problem)) throw error;
     }
+  }
+
+  /** Drops what waits from a machine that is no longer linked. Its sessions' ids start with `prefix`. */
+  forget(prefix: string): void {
+    const gone = (id: string) => id.startsWith(prefix);
+    const { contacts, held } = this.state;
+    this.store(
+      contacts.filter(({ pair }) => !pair.some(gone)),
+      held.filter(({ from }) => !gone(from.id)),
+    );
   }
 
   private find(sender: Session, to: string): Listed {
@@ -150,14 +164,19 @@ export class Messages {
     this.save({ ...contact, connected: true, count: messages.length }, rest);
   }
 
-  private save(contact: Contact, waiting = this.state.held): void {
+  private save(contact: Contact, held = this.state.held): void {
     const exists = (id: string) => isAbroad(id) || this.sessions.find(id);
     const keeps = ({ pair }: Contact) => pair.every(exists) && !pair.every((id) => contact.pair.includes(id));
+    this.store(
+      [...this.state.contacts.filter(keeps), contact],
+      held.filter(({ to }) => exists(to)),
+    );
+  }
+
+  private store(contacts: Contact[], held: Message[]): void {
     const before = this.state.held;
-    const held = waiting.filter(({ to }) => exists(to));
-    const state = { contacts: [...this.state.contacts.filter(keeps), contact], held };
-    writeStored(this.file, state);
-    this.state = state;
+    writeStored(this.file, { contacts, held });
+    this.state = { contacts, held };
     this.show([...before, ...held]);
   }
 

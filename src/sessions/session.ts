@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import type { AgentEntry, Driver, History, Launch, Report, Setup } from '../agents/adapter';
 import type { Agents } from '../agents/agents';
 import { Changes } from '../agents/changes';
@@ -188,6 +189,7 @@ export class Session {
   }
 
   showMail(mail: Partial<Mail>): void {
+    if (isDeepStrictEqual(this.mail, { ...this.mail, ...mail })) return;
     this.mail = { ...this.mail, ...mail };
     this.changed();
   }

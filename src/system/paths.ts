@@ -14,6 +14,10 @@ export function pathsIn(home: string) {
     bridge: join(home, 'bridge.json'),
     /** Exists while a service starts the host, which then stays when idle and is revived when killed. */
     service: join(home, 'service'),
+    /** Which sessions may message each other, and the messages that wait for the user. */
+    messages: join(home, 'messages.json'),
+    /** The linked machines, with their keys and the messages that wait for them. */
+    links: join(home, 'links.json'),
     log: join(home, 'host.log'),
     sessions: join(home, 'sessions'),
     /** The lock, the socket, and files that live as long as one launch. */

@@ -24,13 +24,15 @@ function fileOffer(path: string): Offer {
 }
 
 /** The sessions that this one's agent can write to. */
-function agentOffers({ sessions, agents }: Overview, own: string): Offer[] {
-  return sessions.flatMap((session) => {
+function agentOffers({ sessions, agents, links = [] }: Overview, own: string): Offer[] {
+  const offer = (name: string, detail: string) => ({ name: `@${name}`, detail, text: `${mentionOf(name)} ` });
+  const here = sessions.flatMap((session) => {
     const { id, name, title, can } = session;
     const agent = agents.find((each) => each.id === session.agent);
     if (id === own || !agent?.chat || !isLive(session) || can.outside) return [];
-    return { name: `@${name}`, detail: [agent.label, title].filter(Boolean).join(' · '), text: `${mentionOf(name)} ` };
+    return offer(name, [agent.label, title].filter(Boolean).join(' · '));
   });
+  return [...here, ...links.flatMap((link) => link.agents.map((name) => offer(name, link.online ? '' : 'Offline')))];
 }
 
 /** Offers the agent's commands after a leading `/`, and other sessions and the project's files after an `@`. */

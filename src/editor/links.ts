@@ -1,0 +1,50 @@
+import * as vscode from 'vscode';
+import type { Route } from '../protocol/overview';
+import type { Host } from './host';
+import { confirm, notify } from './notify';
+import { count } from './status';
+
+async function invite({ client, overview }: Host): Promise<void> {
+  let route: Route | undefined = overview.peek()?.sharing?.route;
+  if (!route) {
+    const usable = (await client.call('routes', {})).filter(
+      (each) => !each.unavailable && (each.route !== 'url' || each.url),
+    );
+    const items = usable.map(({ route, label, description }) => ({ route, label, detail: description }));
+    route = (await vscode.window.showQuickPick(items, { title: 'How does the other machine reach this one?' }))?.route;
+  }
+  if (!route) return;
+  await vscode.env.clipboard.writeText((await client.call('pair', { route, peer: true })).url);
+  const next = 'Within five minutes, give it to "Baton: Link machines for messages" on the other machine.';
+  notify('showInformationMessage', `The invitation is on the clipboard. ${next}`);
+}
+
+async function accept({ client }: Host): Promise<void> {
+  const prompt = 'Paste the invitation from the other machine.';
+  const url = await vscode.window.showInputBox({ title: 'Use an invitation', prompt, ignoreFocusOut: true });
+  if (!url) return;
+  const { name } = await client.call('link', { url });
+  notify('showInformationMessage', `Linked with ${name}. Agents on both machines can now message each other.`);
+}
+
+/** Lists the linked machines, each to unlink, under the two ways to make a link. */
+export async function showLinks(host: Host): Promise<void> {
+  const { links = [] } = await host.ensure();
+  const unlink = async (link: string, name: string) => {
+    const detail = 'Messages that wait for it are returned to their senders.';
+    if (await confirm(`Unlink ${name}?`, detail, 'Unlink')) await host.client.call('unlink', { link });
+  };
+  const items: (vscode.QuickPickItem & { run?(): Promise<void> })[] = [
+    { label: '$(add) Invite another machine', run: () => invite(host) },
+    { label: '$(link) Use an invitation', run: () => accept(host) },
+    { label: 'Linked', kind: vscode.QuickPickItemKind.Separator },
+    ...links.map(({ id, name, online, trouble, agents, waiting }) => ({
+      label: `$(debug-disconnect) Unlink ${name}`,
+      description: `${online ? 'Online' : 'Offline'}${waiting ? `, ${count(waiting, 'message waits', 'messages wait')}` : ''}`,
+      detail: trouble ?? agents.join(', '),
+      run: () => unlink(id, name),
+    })),
+  ];
+  const placeHolder = 'A link lets agents on two machines message each other, and no more';
+  await (await vscode.window.showQuickPick(items, { title: 'Link machines for messages', placeHolder }))?.run?.();
+}
