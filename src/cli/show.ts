@@ -3,6 +3,7 @@ import { Problem } from '../protocol/errors';
 import type { PastConversation, Request, Session } from '../protocol/overview';
 import { oneLine, reveal } from '../protocol/text';
 import type { Item, Page, Timeline } from '../protocol/timeline';
+import { faultText, verdictText, type Verdict } from '../protocol/verdict';
 import { connect, type Connection } from './connection';
 import { lookUp } from './history';
 import { type Format, Misuse, print } from './output';
@@ -27,10 +28,11 @@ export async function show(key: string | undefined, options: Options): Promise<v
     return state.value && [now, state.value];
   });
   const page = options.all ? await wholeSession(host, id, timeline) : timeline;
-  print(options, { ...session, ...timeline, ...page }, () =>
+  const { verdicts } = await host.call('verdicts', { session: id });
+  print(options, { ...session, ...timeline, ...page, verdicts }, () =>
     [
       `${session.name} (${[session.agent, session.status, session.mode].filter(Boolean).join(', ')}) in ${oneLine(session.cwd, 1000)}`,
-      ...pageText(page),
+      ...pageText(page, verdicts),
       ...detailsText(session, timeline),
       ...timeline.queue.map(({ id, state, text, at, message, by, to }) =>
         block(
@@ -97,8 +99,16 @@ async function withOlder(newest: Page, read: (before: string) => Promise<Page>):
 /** Indents the later lines under the first, so that no text can pass for another item or a request. */
 const block = (lead: string, text: string) => lead + text.replace(/\r\n?|\n/g, `\n${' '.repeat(lead.length)}`);
 
-function pageText({ items, older }: Page): string[] {
-  return [...(older ? ['(There is more before this: use --all.)'] : []), ...items.flatMap(itemText)];
+function pageText({ items, older }: Page, verdicts: Verdict[] = []): string[] {
+  const lasts = new Map(items.map((item) => [item.turn, item]));
+  const judged = (item: Item) => verdicts.filter(({ after }) => lasts.get(after) === item).map(judgementText);
+  const texts = items.flatMap((item) => [...itemText(item), ...judged(item)]);
+  return [...(older ? ['(There is more before this: use --all.)'] : []), ...texts];
+}
+
+function judgementText(verdict: Verdict): string {
+  const lines = [verdictText(verdict), verdict.reason, verdict.test?.reason, ...verdict.errors.map(faultText)];
+  return block('= ', lines.flatMap((line) => (line ? oneLine(line, 1000) : [])).join('\n'));
 }
 
 function itemText({ kind, text, parent, tool, by, clipped, images = [] }: Item): string[] {

@@ -1,5 +1,6 @@
 import { batch, signal, type ReadonlySignal } from '@preact/signals-core';
 import type { Args, Command, Presence, Result, Size } from '../protocol/commands';
+import type { Ask } from '../protocol/desk';
 import { Problem } from '../protocol/errors';
 import { randomId } from '../protocol/ids';
 import { OVERVIEW, type ToClient, type ToHost } from '../protocol/messages';
@@ -47,6 +48,8 @@ export class Client {
   readonly current = signal(false);
   readonly link: ReadonlySignal<LinkState>;
   readonly outbox: Outbox;
+  /** Takes the host's questions, in a window that announces itself. */
+  onAsk?: (ask: Ask) => void;
 
   constructor(private readonly options: ClientOptions) {
     this.overviewReplica.state.value = options.recall?.(OVERVIEW);
@@ -156,6 +159,8 @@ export class Client {
         return this.settle(message.id)?.resolve(message.value);
       case 'error':
         return this.settle(message.id)?.reject(new Problem(message.message, message.code));
+      case 'ask':
+        return this.onAsk?.(message);
       case 'snapshot':
       case 'actions':
         if (message.topic !== OVERVIEW) return this.conversations.get(message.topic)?.conversation.apply(message);

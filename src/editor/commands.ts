@@ -3,6 +3,7 @@ import { installApp } from '../local/app';
 import { isLive } from '../protocol/overview';
 import { Agents } from './agents';
 import { AgentsView } from './agents-view';
+import { openDesk } from './desk/commands';
 import { HistoryView } from './history';
 import type { Host } from './host';
 import { machineCommands } from './machine-commands';
@@ -31,6 +32,7 @@ export function registerCommands(host: Host, surfaces: Surfaces, output: Output)
   const agents = new Agents(host, surfaces);
   const agentsView = new AgentsView(host, agents);
   const history = new HistoryView(host);
+  const desk = openDesk(host, surfaces);
 
   async function start(wish: Wish): Promise<void> {
     const session = await startSession(host, agents, wish);
@@ -45,6 +47,7 @@ export function registerCommands(host: Host, surfaces: Surfaces, output: Output)
   const commands: Record<string, (...args: never[]) => unknown> = {
     ...sessionCommands(host, surfaces),
     ...machineCommands(host),
+    ...desk.commands,
     start: (target?: Target) => start({ folder: target?.folder, agent: target?.agent }),
     startWithOptions: (target?: Target) => start({ folder: target?.folder, agent: target?.agent, withOptions: true }),
     showHistory: () => history.show(),
@@ -94,6 +97,7 @@ export function registerCommands(host: Host, surfaces: Surfaces, output: Output)
   return vscode.Disposable.from(
     agentsView,
     history,
+    desk,
     ...Object.entries(commands).map(([name, run]) =>
       vscode.commands.registerCommand(`baton.${name}`, (...args: never[]) =>
         Promise.resolve()

@@ -16,6 +16,7 @@ export const SHOW_LOG: Action = { title: 'Show log', command: 'baton.showLog' };
 /** The next step for a `Problem`, by its code. */
 const REMEDIES: Record<string, Action[]> = {
   'no-folder': [{ title: 'Open folder', command: 'vscode.openFolder' }],
+  'no-agent': [{ title: 'Start agent session', command: 'baton.start' }],
   untrusted: [{ title: 'Manage trust', command: 'workbench.trust.manage' }],
 };
 

@@ -85,6 +85,15 @@ export class Page {
         return vscode.commands.executeCommand('baton.terminal', { session: this.options.setup().session });
       case 'open-chat':
         return this.options.continued?.(message.session);
+      case 'open-file':
+        return vscode.commands.executeCommand('baton.openFile', this.options.setup(), message.path, message.line);
+      case 'open-edit':
+        return vscode.commands.executeCommand('baton.reviewEdit', this.options.setup().session, message.request);
+      case 'open-changes':
+        return vscode.commands.executeCommand('baton.changes', {
+          session: this.options.setup().session,
+          step: message.step,
+        });
       case 'start-host':
         return vscode.commands.executeCommand('baton.startHost');
     }

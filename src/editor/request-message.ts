@@ -20,6 +20,8 @@ export function requestMessage({ id: session, name }: Pick<Session, 'id' | 'name
   const answerable = request.kind === 'approval' && request.state !== 'terminal' && command && !request.diff;
   if (answerable && showsWhole(subject) && whole.length <= MAX_MESSAGE) return whole;
 
+  const edit = request.diff && request.state !== 'terminal';
+  const review = edit ? link('Review', 'baton.reviewEdit', session, request.id) : open('Review');
   const hint = oneLine(command || reveal(request.diff?.path ?? request.questions?.[0]?.text ?? ''));
-  return `${inert(hint ? `${heading}: ${hint}` : heading)} — ${open('Review')}`;
+  return `${inert(hint ? `${heading}: ${hint}` : heading)} — ${review}`;
 }

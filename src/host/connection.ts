@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import { BUILD, PROTOCOL } from '../protocol/build';
 import { Channel, LOCAL_WINDOW, REMOTE_WINDOW } from '../protocol/channel';
 import { COMMANDS, size, type Command } from '../protocol/commands';
+import type { Ask } from '../protocol/desk';
 import type { Duplex } from '../protocol/duplex';
 import { messageOf, Problem } from '../protocol/errors';
 import { OVERVIEW, type ToClient, type ToHost } from '../protocol/messages';
@@ -28,6 +29,7 @@ export interface Peer {
 export interface Caller extends Peer {
   /** Aborts when the connection ends. */
   gone: AbortSignal;
+  ask(message: Ask): void;
 }
 
 export interface Services {
@@ -87,7 +89,7 @@ export class Connection {
   ) {
     const local = peer.role !== 'device' && peer.role !== 'peer';
     const closing = new AbortController();
-    this.caller = { ...peer, gone: closing.signal };
+    this.caller = { ...peer, gone: closing.signal, ask: (message) => this.channel.send(message) };
     this.terminals = new Terminals(services.sessions, local, (sent, lane) => this.channel.send(sent, lane));
     const closed = (error?: Error) => {
       if (error)

@@ -2,6 +2,7 @@ import type { Bridge } from '../bridge/bridge';
 import type { Push } from '../bridge/push/push';
 import { BUILD } from '../protocol/build';
 import type { Args, Command, Result } from '../protocol/commands';
+import type { DESK_COMMANDS } from '../protocol/desk';
 import { findTmux } from '../runtime/tmux/find';
 import { realFolder } from '../sessions/projects';
 import type { Sessions } from '../sessions/sessions';
@@ -23,6 +24,7 @@ interface Parts {
   bridge: Bridge;
   messaging: Messaging;
   push: Push;
+  desk: { handlers: Pick<Handlers, keyof typeof DESK_COMMANDS> };
   /** Takes in a change to the config. */
   reconfigure(): void;
   /** With `leave`, the sessions in tmux run on. */
@@ -41,6 +43,7 @@ export function handlersFor({
   bridge,
   messaging,
   push,
+  desk,
   reconfigure,
   close,
 }: Parts): Handlers {
@@ -97,6 +100,8 @@ export function handlersFor({
     files: ({ session, query }) => findFiles(sessions.get(session).record.value.cwd, query),
     folders: ({ path }) => listFolders(path),
     ...projectHandlers(sessions),
+
+    ...desk.handlers,
 
     routes: () => bridge.routes(),
     pair: (args) => bridge.pair(args),

@@ -25,6 +25,7 @@ import { pathsIn, type Paths } from '../system/paths';
 import { dropUnfinishedUploads } from '../workspace/uploads';
 import { watchFile } from '../system/watch';
 import { Connection, refuse, type Peer, type Services } from './connection';
+import { wireDesk } from './desk';
 import { handlersFor } from './handlers';
 import { IdleExit, Reviver } from './lifetime';
 import { Messaging } from './messaging';
@@ -101,6 +102,7 @@ async function serve(paths: Paths, listener: Listener, { location, port }: HostO
   const mcpFor = (token: string) => (config.agentMessages ? messaging.serverFor(token) : undefined);
   const sessions: Sessions = new Sessions(overview, { paths, agents, log, problem, mcpFor });
   const messaging = new Messaging({ paths, overview, sessions, problem, revoke: (device) => bridge.revoke(device) });
+  const desk = wireDesk(sessions, { overview, problem, textOf: async () => undefined });
   sessions.load();
   const bridge = await startBridge({
     paths,
@@ -160,6 +162,7 @@ async function serve(paths: Paths, listener: Listener, { location, port }: HostO
         reviver.arm(false);
         idleExit.update(false, 0);
         push.close();
+        desk.close();
         awake.close();
         sleep.close();
         listener.close();
@@ -169,7 +172,7 @@ async function serve(paths: Paths, listener: Listener, { location, port }: HostO
     overview,
     sessions,
     log,
-    handlers: handlersFor({ paths, location, sessions, bridge, messaging, push, reconfigure, close }),
+    handlers: handlersFor({ paths, location, sessions, bridge, messaging, push, desk, reconfigure, close }),
   };
   listener.serve((duplex, token, owner) => {
     const session = owner ? undefined : sessions.withToken(token);

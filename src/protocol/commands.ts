@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import type { Build } from './build';
+import { DESK_COMMANDS, type DeskResults } from './desk';
 import { MAX_COLS, MAX_FILES, MAX_NAME, MAX_ROWS, MAX_UPLOAD, UPLOAD_TOO_LARGE } from './limits';
 import { LINK_COMMANDS, type LinkResults } from './links';
 import { ROUTE_NAMES, RUNTIMES, type PastConversation, type Route, type Setting } from './overview';
@@ -145,6 +146,7 @@ export const COMMANDS = {
   folders: read(USER, { path: v.optional(short) }),
 
   ...PROJECT_COMMANDS,
+  ...DESK_COMMANDS,
 
   routes: command(OWNER, {}),
   /** Opens `route`, or else the one in use, and makes a pairing link that lands in `session`. */
@@ -194,7 +196,7 @@ export type Answer = Pick<Args<'answer'>, 'option' | 'message' | 'answers'>;
 export type PushSubscription = v.InferOutput<typeof pushSubscription>;
 export type Presence = Args<'presence'>;
 
-interface Results extends ProjectResults {
+interface Results extends DeskResults, ProjectResults {
   start: { id: string };
   run: { id: string };
   continue: { id: string };

@@ -1,5 +1,6 @@
 import type { Build } from './build';
 import type { Size } from './commands';
+import type { Ask } from './desk';
 
 /** A topic is `overview`, or a session's id for its timeline. */
 export const OVERVIEW = 'overview';
@@ -30,6 +31,8 @@ export type ToClient =
   | { t: 'hello'; protocol: number; build: Build }
   | { t: 'refused'; code: 'update-client' | 'update-host' | 'token'; message: string }
   | { t: 'pong' }
+  /** To a window that has announced itself, which answers with the command `tell`. */
+  | Ask
   | { t: 'result'; id: number; value?: unknown }
   | { t: 'error'; id: number; code: string; message: string }
   | ({ t: 'snapshot'; topic: string; state: unknown } & Position)

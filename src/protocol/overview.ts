@@ -1,4 +1,5 @@
 import type { LinkInfo } from './links';
+import type { Headline } from './verdict';
 
 export type Status = 'starting' | 'idle' | 'working' | 'needs-you' | 'exited' | 'failed';
 
@@ -40,6 +41,9 @@ export interface Session {
   durable: boolean;
   /** It ended only because the host or the machine did. "Resume all" takes these up. */
   cutOff: boolean;
+  verdict?: Headline;
+  /** By request: the files that it would edit and that have unsaved changes in an editor. */
+  unsaved?: Record<string, string[]>;
 }
 
 /** `auto` is tmux where the machine has it and the agent can be adopted, and else a PTY of the host's own. */

@@ -31,6 +31,9 @@ export type ToExtension =
   | { t: 'copy'; text: string }
   | { t: 'open-terminal' }
   | { t: 'open-chat'; session: string }
+  | { t: 'open-file'; path: string; line?: number }
+  | { t: 'open-edit'; request: string }
+  | { t: 'open-changes'; step: string }
   | { t: 'start-host' };
 
 export type ToPage =

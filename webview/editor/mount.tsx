@@ -34,6 +34,9 @@ function surfaceWith(stored: Record<string, string>, elsewhere?: boolean): Surfa
     enterSends: true,
     openTerminal: () => tell({ t: 'open-terminal' }),
     openChat: (session) => tell({ t: 'open-chat', session }),
+    openChanges: (_, step) => tell({ t: 'open-changes', step }),
+    openFile: elsewhere ? undefined : (path, line) => tell({ t: 'open-file', path, line }),
+    openEdit: (request) => tell({ t: 'open-edit', request }),
     startHost: elsewhere ? undefined : () => tell({ t: 'start-host' }),
   };
 }

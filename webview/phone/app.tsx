@@ -112,6 +112,7 @@ function surfaceOf(machine: Machine, client: Client): Surface {
     enterSends: matchMedia('(hover: hover) and (pointer: fine)').matches,
     openTerminal: (session) => (route.peek().session ? replace : push)({ session, tab: 'terminal' }),
     openChat: (session) => replace({ session }),
+    openChanges: (session, step) => replace({ session, tab: 'changes', step }),
     database: databaseOf(machine),
     drafts: {
       get: (session) => storage.get<string>(`draft/${session}`) ?? '',

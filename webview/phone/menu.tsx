@@ -5,15 +5,20 @@ import { Field } from '../ui/field';
 import { Icon, type IconName } from '../ui/icon';
 import { useSurface } from '../ui/surface';
 import { Button } from './controls';
+import { lazy } from './lazy';
 import type { Machine } from './machines';
 import { pushOf } from './notifications';
 import { closeSheet, home, replace, route } from './route';
 import { Sheet } from './sheet';
 
+const Tasks = lazy(async () => (await import('./tasks')).Tasks);
+
 export function Menu({ session, machine }: { session: Session; machine: Machine }) {
   switch (route.value.sheet) {
     case 'menu':
       return <Actions session={session} machine={machine} />;
+    case 'tasks':
+      return <Tasks session={session.id} />;
     case 'rename':
       return <Rename session={session} />;
     case 'remove':
@@ -34,7 +39,7 @@ function Actions({ session, machine }: { session: Session; machine: Machine }) {
       <span class="row-text">{label}</span> {hint && <small>{hint}</small>}
     </button>
   );
-  const open = (sheet: 'rename' | 'remove') => async () => replace({ ...route.peek(), sheet });
+  const open = (sheet: 'tasks' | 'rename' | 'remove') => async () => replace({ ...route.peek(), sheet });
   const show = (page: string) => async () => replace({ ...route.peek(), sheet: undefined, page });
   const end = (command: 'stop' | 'restart') => () => client.call(command, { session: id, launch }).then(closeSheet);
   const push = pushOf(machine, client.overview.value);
@@ -46,6 +51,7 @@ function Actions({ session, machine }: { session: Session; machine: Machine }) {
       <div class="list">
         {item('folder', 'Files', show('files'))}
         {item('up', 'Commit and push', show('commit'))}
+        {item('terminal', 'Tasks', open('tasks'))}
         {item('edit', 'Rename', open('rename'))}
         {push.state === 'on' && item('bell', muted ? 'Unmute' : 'Mute', mute, 'On this device')}
         {live && item('stop', 'Stop', end('stop'), 'You can resume it')}

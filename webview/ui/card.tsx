@@ -23,11 +23,12 @@ export interface CardProps {
 }
 
 export function Card({ session, request, closed, receipt, origin }: CardProps) {
-  const { client, Button } = useSurface();
+  const { client, Button, openEdit } = useSurface();
   const [replies, setReplies] = useState<Record<number, Reply>>({});
   const { title, command, detail, diff, plan, questions } = request;
   const answers = questions?.map((question, index) => answerOf(question, replies[index]));
   const complete = !answers?.some((answer) => !answer.length);
+  const unsaved = client.overview.value?.sessions.find(({ id }) => id === session)?.unsaved?.[request.id];
   const posted = client.outbox.letters.value.some(
     (letter) => letter.command === 'answer' && letter.args.session === session && letter.args.request === request.id,
   );
@@ -71,6 +72,8 @@ export function Card({ session, request, closed, receipt, origin }: CardProps) {
       {detail && <p class="plain detail">{request.kind === 'dialog' ? withCode(reveal(detail)) : reveal(detail)}</p>}
       {command && <pre class="block">{reveal(command)}</pre>}
       {diff && <DiffView diff={diff} />}
+      <Failure error={unsaved && `Unsaved changes in the editor: ${reveal(unsaved.join(', '))}`} />
+      {diff && openEdit && !closed && <Button onClick={() => openEdit(request.id)}>Open as diff</Button>}
       {plan && <Markdown text={plan} />}
       {questions?.map((question, index) => (
         <QuestionForm

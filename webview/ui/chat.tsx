@@ -122,6 +122,7 @@ function Conversation({ session, handle, place }: { session: Session; handle: So
             <span>Working…</span>
           </p>
         )}
+        {extras && <extras.FollowVerdicts session={session} />}
         <Requests cards={cards} />
         {timeline && extras && <extras.Halted session={session} timeline={timeline} />}
         {timeline && <Queue session={session} timeline={timeline} />}

@@ -1,6 +1,7 @@
 import { useState } from 'preact/hooks';
 import type { Diff } from '../../src/protocol/overview';
 import { reveal } from '../../src/protocol/text';
+import { FileLink } from './file-link';
 import { useSurface } from './surface';
 
 const linesOf = ({ patch }: Diff) => patch.replace(/\r?\n$/, '').split(/\r?\n/);
@@ -25,7 +26,11 @@ export function DiffView({ diff, preview = Infinity }: { diff: Diff; preview?: n
   return (
     <figure class="code diff">
       <figcaption>
-        <span>{reveal(diff.path)}</span>
+        <span>
+          <FileLink path={diff.path.split(', ')[0] ?? ''} line={Number(/^@@ \S+ \+(\d+)/m.exec(diff.patch)?.[1] ?? 1)}>
+            {reveal(diff.path)}
+          </FileLink>
+        </span>
       </figcaption>
       <pre>
         {shown.map((line) => (

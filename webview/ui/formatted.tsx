@@ -3,6 +3,8 @@ import { createContext, h, type ComponentChildren } from 'preact';
 import { useContext, useMemo, useRef } from 'preact/hooks';
 import { lexBlocks, type Blocks } from './blocks';
 import { CodeBlock } from './code';
+import { FileLink } from './file-link';
+import { fileIn } from './file-names';
 import { lex } from './lexer';
 import './formatted.css';
 
@@ -62,7 +64,7 @@ function node(unknown: Token): ComponentChildren {
     case 'code':
       return <CodeBlock text={token.text} language={token.lang?.split(/\s/)[0]} />;
     case 'codespan':
-      return <code>{token.text}</code>;
+      return fileLink(token.text, <code>{token.text}</code>);
     case 'table':
       return table(token);
     case 'link':
@@ -81,9 +83,20 @@ function node(unknown: Token): ComponentChildren {
   }
 }
 
+function fileLink(name: string, children: ComponentChildren): ComponentChildren {
+  const file = fileIn(name);
+  return file ? <FileLink {...file}>{children}</FileLink> : children;
+}
+
 function Link({ href, image, children }: LinkProps) {
   const local = useContext(LocalLink);
-  if (!/^(https?:\/\/|mailto:)/i.test(href)) return <>{local?.({ href, image, children }) ?? children}</>;
+  if (!/^(https?:\/\/|mailto:)/i.test(href))
+    return (
+      <>
+        {local?.({ href, image, children }) ??
+          fileLink(href.replace(/^file:\/\//, '').replaceAll('%20', ' '), children)}
+      </>
+    );
   const address = decode(href);
   return (
     <a href={address} title={address} target="_blank" rel="noopener noreferrer">

@@ -40,16 +40,17 @@ interface ItemsProps {
   /** The session or past conversation from which the rest of an item is read. */
   topicOf(item: Item): string;
   waiting: (string | undefined)[];
+  after?: (item: Item) => ComponentChildren;
 }
 
-export function Items({ items, ...shared }: ItemsProps) {
+export function Items({ items, after, ...shared }: ItemsProps) {
   const { families, topicOf, waiting } = shared;
   const row = (item: Item) => {
     const children = families.get(item.id);
     const steps = children && { items: children, ...shared };
     return <Row key={item.id} session={topicOf(item)} item={item} waiting={waiting.includes(item.id)} steps={steps} />;
   };
-  return <>{items.map(row)}</>;
+  return <>{items.flatMap((item) => [row(item), after?.(item)])}</>;
 }
 
 function Steps({ items, ...shared }: ItemsProps) {

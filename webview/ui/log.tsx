@@ -6,6 +6,7 @@ import { Failure, useAction } from './action';
 import type { Follower } from './follow';
 import { Icon } from './icon';
 import { familiesOf, Items } from './items';
+import { more } from './more';
 import { useSurface } from './surface';
 
 /** Only this many rows around the one being read are in the page. They move on by a quarter at a time. */
@@ -40,6 +41,8 @@ export function Log({ topic, source, follower, waiting = [], children }: LogProp
 
   const families = useMemo(() => familiesOf(items ?? []), [items]);
   const rows = families.get(undefined) ?? [];
+  const extras = more.use(false);
+  const lasts = useMemo(() => new Map(rows.map((row) => [row.turn, row])), [families]);
   const sought = follower.sought.value;
   const reading = sought?.item ?? (follower.following.value ? undefined : follower.reading.value);
   const index = rows.findIndex(({ id }) => id === reading);
@@ -59,6 +62,12 @@ export function Log({ topic, source, follower, waiting = [], children }: LogProp
         <Items
           items={rows.slice(start, start + ROWS)}
           topicOf={(item) => source.topicOf?.(item) ?? topic}
+          after={(item) =>
+            extras &&
+            lasts.get(item.turn) === item && (
+              <extras.Verdicts key={`after ${item.turn}`} session={topic} turn={item.turn} />
+            )
+          }
           {...{ families, waiting }}
         />
         {children}

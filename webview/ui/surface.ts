@@ -23,6 +23,11 @@ export interface Surface {
   openTerminal(session: string): void;
   /** Shows another session's chat. */
   openChat(session: string): void;
+  /** Shows one turn's changes, from where it can be undone. */
+  openChanges(session: string, step: string): void;
+  /** Given where there is an editor. `openEdit` shows a request's edit as a diff. */
+  openFile?: (path: string, line?: number) => void;
+  openEdit?: (request: string) => void;
   /** The IndexedDB database in which attachments wait until they are uploaded. */
   database?: string;
   /** Given where a missing host can be started. */

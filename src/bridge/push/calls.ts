@@ -3,6 +3,8 @@ import type { Session } from '../../protocol/overview';
 
 /** A turn that the next queued prompt follows at once, or a request that is withdrawn at once, calls nobody. */
 const SETTLE = 500;
+/** The end of a turn waits this long for its verdict. */
+const JUDGING = 20_000;
 /** For so long a user who seems present can hold a call back. Then a request is pushed, and other news is dropped. */
 const PATIENCE = 60_000;
 
@@ -53,7 +55,7 @@ export class Calls {
       // Actions arrive in batches, so a whole turn may lie between two states.
       const fresh = old && old.since !== since && (status === 'failed' || old.status !== 'starting' || !old.unread);
       const key = requests[0]?.id ?? (ended && (fresh || call?.key === String(since)) ? String(since) : undefined);
-      if (key !== call?.key) this.replace(session, key);
+      if (key !== call?.key || (call && !call.request && judged(call, old, session))) this.replace(session, key);
     }
   }
 
@@ -95,7 +97,8 @@ export class Calls {
       }, ms).unref();
     };
     this.calls.set(id, call);
-    after(SETTLE, 'held', () => after(PATIENCE, call.request ? 'overdue' : 'over'));
+    const judging = session.status === 'idle' && !call.request && session.verdict?.pending;
+    after(judging ? JUDGING : SETTLE, 'held', () => after(PATIENCE, call.request ? 'overdue' : 'over'));
   }
 
   private consider(id: string): void {
@@ -104,6 +107,11 @@ export class Calls {
     const present = [...this.watchers.values()].some((watcher) => !watcher.device || shows(watcher, session));
     if (call.state === 'overdue' || (call.state === 'held' && !present)) this.handlers.due(session, call);
   }
+}
+
+/** The verdict that a call waited for has come, or has turned bad since the call was made. */
+function judged({ state }: Call, old: Session | undefined, { verdict }: Session): boolean | undefined {
+  return state === 'settling' ? old?.verdict?.pending && !verdict?.pending : verdict?.bad && !old?.verdict?.bad;
 }
 
 /** A phone that shows no session shows the list, with every request on top. */

@@ -9,12 +9,13 @@ type Words = Pick<Notice, 'title' | 'body' | 'request'>;
 
 /** Without previews, it says only which session calls. */
 export function wordsFor(
-  { name, status, halted, requests: [request], reason, activity }: Session,
+  { name, status, halted, requests: [request], reason, activity, verdict }: Session,
   previews: boolean,
 ): Words {
   if (request) return { title: `${name} needs you`, ...(previews ? preview(request) : { body: 'Tap to answer.' }) };
   const title = `${name} ${status === 'failed' ? 'failed' : halted ? 'was stopped' : 'has finished'}`;
-  const latest = previews && ((status === 'failed' && reason?.replaceAll('`', '')) || activity);
+  const outcome = [verdict?.text, activity].filter(Boolean).join(' — ');
+  const latest = previews && ((status === 'failed' && reason?.replaceAll('`', '')) || outcome);
   return { title, body: latest ? oneLine(latest, FITS) : 'Tap to open.' };
 }
 
