@@ -17,6 +17,7 @@ import { installService, leave, uninstallService } from './service';
 import { addPublishing } from './publish';
 import * as sessions from './sessions';
 import { show } from './show';
+import * as worktrees from './worktrees';
 
 const FAILED = 1;
 const MISUSED = 2;
@@ -42,7 +43,7 @@ export async function runProgram(): Promise<void> {
     .showHelpAfterError('Add --help to see how it is used.')
     .addHelpText('after', EXAMPLES)
     .exitOverride();
-  for (const add of [addSessions, addDriving, addPublishing, addAgents, addPhones, addHost]) add(program);
+  for (const add of [addSessions, addDriving, addPublishing, addWorktrees, addAgents, addPhones, addHost]) add(program);
   try {
     await program.parseAsync(process.argv.slice(2), { from: 'user' });
   } catch (error) {
@@ -65,6 +66,8 @@ function addSessions(program: Command): void {
     .usage('[options] <agent> [-- args...]')
     .option('--cwd <folder>', 'where it works (default: here)')
     .option('--name <name>', 'what to call the session')
+    .option('--worktree', 'in a git worktree and branch of its own')
+    .option('--no-worktree', 'in the folder itself, whatever the config says')
     .option('--model <model>', 'for this session only; `baton set <agent>` lists the choices')
     .option('--effort <effort>', 'how hard the model thinks')
     .option('--mode <mode>', 'what it may do without asking')
@@ -83,6 +86,10 @@ function addSessions(program: Command): void {
     .option('--all', 'every session that was cut off, as by a reboot')
     .option(...detach)
     .action(sessions.resume);
+  command(program, 'switch <id> <agent>', 'stop it, and continue its work with another agent')
+    .option('--profile <name>', 'one of the profiles in the config')
+    .option(...detach)
+    .action(worktrees.switchAgent);
   command(program, 'history [text...]', "list or search the agents' past conversations")
     .option('--cwd <folder>', 'only those in this folder')
     .option('--limit <count>', 'only the newest ones', parseCount)
@@ -120,6 +127,21 @@ function addDriving(program: Command): void {
     .option('-m, --message <reason>', 'with deny: tell the agent why')
     .addHelpText('after', '\n`baton show <id>` lists the open requests and the answers that each takes.')
     .action(answer);
+}
+
+function addWorktrees(program: Command): void {
+  program.commandsGroup('Worktrees, from `baton run --worktree`:');
+  command(program, 'unmerged <id>', 'list the work that only its worktree has').action(worktrees.status);
+  command(program, 'merge <id>', 'commit its work, and merge it back')
+    .option('-m, --message <message>', "for the commit (default: the session's title)")
+    .option('--hand-over', 'on a conflict, ask the agent to resolve it')
+    .action(worktrees.merge);
+  command(program, 'discard <id>', 'delete its worktree and branch')
+    .option('--confirm <mark>', 'the mark that came with the list of what is lost')
+    .action(worktrees.discard);
+  command(program, 'worktree-setup [command]', "print or set what runs in this folder's new worktrees")
+    .option('--unset', 'run nothing')
+    .action(worktrees.setUp);
 }
 
 function addAgents(program: Command): void {

@@ -29,6 +29,7 @@ interface RunOptions extends Entry {
   profile?: string;
   runtime?: Runtime;
   join?: string;
+  worktree?: boolean;
   qr?: boolean;
 }
 
@@ -40,7 +41,9 @@ export async function run(agent: string, args: string[], options: RunOptions): P
   const host = await connect();
   const launch = { id: randomId(), agent, cwd: resolve(options.cwd ?? '.'), name, settings, profile, runtime, join };
   const size = attaches(options) ? terminalSize() : undefined;
-  const { id } = await host.call('run', { ...launch, args, size, env: callerEnv() });
+  const { id } = await host.call('run', { ...launch, worktree: options.worktree, args, size, env: callerEnv() });
+  const setUp = (await host.state()).sessions.find(({ prepares }) => prepares === id);
+  if (setUp) note(`The set-up command runs in the session ${setUp.name}: \`baton attach ${setUp.id}\`.`);
   if (options.qr) await offerQr(host, id, attaches(options));
   await enter(host, id, options);
 }
@@ -84,7 +87,7 @@ async function openTerminal(host: Connection, id: string): Promise<void> {
 }
 
 /** Attaches to a session that was just launched, or else prints its id once it has started. */
-async function enter(host: Connection, id: string, options: Entry): Promise<void> {
+export async function enter(host: Connection, id: string, options: Entry): Promise<void> {
   const { can } = await host.session(id);
   if (attaches(options) && can.terminal) return attachTo(host, await host.session(id));
   await Promise.race([

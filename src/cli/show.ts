@@ -68,6 +68,7 @@ function detailsText({ id, halted }: Session, { todos, usage, remote }: Timeline
     figures.filter(Boolean).join(' · '),
     remote && `Remote Control: ${remote.url ?? 'no link came'}`,
     halted && `${cause} stopped the turn: \`baton send ${id}${halted.resetsAt ? ' --at reset' : ''} continue\``,
+    halted?.cause === 'limit' && `Or go on with another agent: \`baton switch ${id} AGENT\``,
   ].flatMap((text) => text || []);
 }
 

@@ -3,7 +3,7 @@ import type { Args, Result } from '../protocol/commands';
 import { Problem } from '../protocol/errors';
 
 /** The commands that the host recognises by their id, and that are therefore safe to send twice. */
-export type Resendable = 'prompt' | 'start' | 'answer';
+export type Resendable = 'prompt' | 'start' | 'merge' | 'switchAgent' | 'answer';
 
 export type Letter = {
   [C in Resendable]: {

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { asRuntime, RUNTIME } from '../client/runtime';
+import { PLACES } from '../client/unmerged';
 import { when } from '../client/when';
 import type { Args } from '../protocol/commands';
 import { messageOf, Problem } from '../protocol/errors';
@@ -9,7 +10,7 @@ import type { Host } from './host';
 import { inert } from './inert';
 import { notify } from './notify';
 
-export type Options = Pick<Args<'start'>, 'settings' | 'profile' | 'join' | 'runtime'>;
+export type Options = Pick<Args<'start'>, 'settings' | 'profile' | 'join' | 'runtime' | 'worktree'>;
 type Entry = vscode.QuickPickItem & { change?: () => Promise<unknown> };
 
 const DEFAULT = { value: '', label: 'Default' };
@@ -61,6 +62,8 @@ export async function askOptions<Started>(
   const settings = new Map<string, string>();
   let join: Options['join'];
   let runtime: Options['runtime'];
+  const offer = await host.client.call('worktreeOffer', { cwd });
+  let worktree = offer === 'always' || offer === 'first';
   const ask = () => host.client.call('settings', { agent: agent.id, cwd, profile });
   let offered = ask();
 
@@ -96,12 +99,18 @@ export async function askOptions<Started>(
     const setting = { ...RUNTIME, value: runtime ?? '', choices: [DEFAULT, ...RUNTIME.choices] };
     return { ...itemOf(setting), change: async () => (runtime = asRuntime((await pickValue(setting)) ?? runtime)) };
   };
+  const placeEntry = (): Entry => ({
+    label: 'Works in',
+    description: PLACES[worktree ? 'worktree' : 'folder'].label,
+    change: async () => (worktree = !worktree),
+  });
   const entries = async (): Promise<Entry[]> => [
     { label: '$(play) Start' },
     { label: '', kind: vscode.QuickPickItemKind.Separator },
     ...(agent.profiles.length ? [profileEntry()] : []),
     ...(await offered).map(settingEntry),
     ...(agent.joins ? [joinEntry()] : []),
+    ...(offer === 'none' || join ? [] : [placeEntry()]),
     runtimeEntry(),
   ];
 
@@ -114,7 +123,13 @@ export async function askOptions<Started>(
       continue;
     }
     try {
-      return await start({ settings: Object.fromEntries(settings), profile, join, runtime });
+      return await start({
+        settings: Object.fromEntries(settings),
+        profile,
+        join,
+        runtime,
+        worktree: worktree && !join,
+      });
     } catch (error) {
       if (!join) throw error;
       notify('showErrorMessage', messageOf(error));

@@ -1,19 +1,23 @@
 import * as vscode from 'vscode';
+import { ownsWorktree } from '../client/unmerged';
 import { when } from '../client/when';
 import { Problem } from '../protocol/errors';
 import { MAX_NAME } from '../protocol/limits';
 import { isLive, type Session } from '../protocol/overview';
 import { oneLine } from '../protocol/text';
+import type { Agents } from './agents';
 import type { Host } from './host';
 import { inert } from './inert';
 import { confirm } from './notify';
 import { changeSetting } from './options';
 import type { Target } from './rows';
+import { switchAgent } from './start';
 import { lookOf, OFFERS } from './status';
 import type { Surfaces } from './surfaces';
+import { discard, merge, openWorktree } from './worktrees';
 
 /** The commands that act on one session: the one that a row or a link names, or else one that the user picks. */
-export function sessionCommands(host: Host, surfaces: Surfaces) {
+export function sessionCommands(host: Host, surfaces: Surfaces, agents: Agents) {
   const { client } = host;
 
   async function choose(target: Target | undefined, fits: (session: Session) => boolean): Promise<Session | undefined> {
@@ -60,6 +64,7 @@ export function sessionCommands(host: Host, surfaces: Surfaces) {
   }
 
   async function remove(session: Session): Promise<void> {
+    if (ownsWorktree(session, host.sessions.peek())) return discard(host, session);
     const detail = [
       isLive(session) ? 'This stops the agent.' : '',
       session.queued ? 'Its queued prompts are dropped.' : '',
@@ -109,6 +114,16 @@ export function sessionCommands(host: Host, surfaces: Surfaces) {
       await when(() => host.session(id)?.launch !== launch);
       void surfaces.attendLaunch(id);
     }, OFFERS.restart),
+    switchAgent: on(
+      async (session) => {
+        const started = await switchAgent(host, agents, session);
+        if (started) surfaces.openStarted(started);
+      },
+      (session) => surfaces.hasChat(session),
+    ),
+    openWorktree: on(openWorktree, OFFERS.worktree),
+    merge: on((session) => merge(host, session), OFFERS.worktree),
+    discard: on((session) => discard(host, session), OFFERS.worktree),
     rename: on(rename),
     archive: archive(true),
     unarchive: archive(false),

@@ -36,6 +36,7 @@ export const OFFERS = {
   configure: (session) => isLive(session) && session.can.prompt,
   restart: (session) => !session.archived && !isOutside(session),
   outside: isOutside,
+  worktree: ({ worktree, prepares }) => !!worktree && !prepares,
 } satisfies Record<string, (session: Session) => boolean>;
 
 export const offersOf = (session: Session): string[] =>

@@ -77,6 +77,8 @@ export class Surfaces implements vscode.Disposable {
     const { terminal } = session.can;
     const chat = (wanted !== 'terminal' || !terminal) && this.hasChat(session);
     if (terminal && (wanted !== 'chat' || !chat)) this.terminals.show(session.id, chat);
+    const setUp = this.host.sessions.peek().find(({ prepares }) => prepares === session.id);
+    if (setUp) this.terminals.show(setUp.id, chat);
     if (chat) this.chats.show(session.id);
   }
 

@@ -19,7 +19,9 @@ function sessionRow(overview: Overview, session: Session): Row {
     id,
     session: id,
     label: oneLine(name),
-    description: oneLine(line(mode ? `${word} [${mode}]` : word, queued && `${queued} queued`, title)),
+    description: oneLine(
+      line(mode ? `${word} [${mode}]` : word, queued && `${queued} queued`, session.worktree && 'worktree', title),
+    ),
     tooltip: [title, line(agent?.label ?? session.agent, mode, session.cwd, session.branch), line(word, now)]
       .flatMap((text) => (text ? oneLine(text, 400) : []))
       .join('\n'),
@@ -35,8 +37,9 @@ function rowsOf(overview: Overview): Row[] {
   const groups = new Map<string, Row & { children: Row[] }>();
   const projects = overview.projects.toSorted((a, b) => b.path.length - a.path.length);
   for (const session of overview.sessions.filter(({ archived }) => !archived)) {
-    const project = projects.find(({ path }) => (session.cwd + sep).startsWith(path + sep));
-    const folder = project?.path ?? session.cwd;
+    const cwd = session.worktree?.project ?? session.cwd;
+    const project = projects.find(({ path }) => (cwd + sep).startsWith(path + sep));
+    const folder = project?.path ?? cwd;
     const group = groups.get(folder) ?? {
       id: folder,
       folder,

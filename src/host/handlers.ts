@@ -35,6 +35,8 @@ interface Parts {
 const ownEnv = <A extends object>(args: A, { role }: Caller): A =>
   role === 'owner' ? args : { ...args, env: undefined };
 
+const worktrees = () => import('../sessions/worktrees');
+
 /** Hands each command to the part that owns it. */
 export function handlersFor({
   paths,
@@ -67,7 +69,13 @@ export function handlersFor({
     configure: ({ session, setting, value }) => sessions.get(session).configure(setting, value),
     rename: ({ session, name }) => sessions.rename(session, name),
     archive: ({ session, archived }) => sessions.archive(session, archived),
-    remove: ({ session }) => sessions.remove(session),
+    remove: async ({ session }) =>
+      sessions.find(session)?.worktree ? (await worktrees()).remove(sessions, session) : sessions.remove(session),
+    worktreeOffer: async ({ cwd }) => (await worktrees()).offer(sessions, cwd),
+    unmerged: async ({ session }) => (await worktrees()).unmerged(sessions, session),
+    merge: async (args) => (await worktrees()).merge(sessions, args),
+    discard: async ({ session, seen }) => (await worktrees()).discard(sessions, session, seen),
+    switchAgent: (args, caller) => sessions.starts.switchAgent(ownEnv(args, caller), caller.name),
     addProject: ({ path }) => sessions.projects.add(path),
     removeProject: ({ path }) => sessions.projects.remove(path),
     presence(presence, caller) {

@@ -7,6 +7,7 @@ import { ROUTE_NAMES, RUNTIMES, type PastConversation, type Route, type Setting 
 import { PROJECT_COMMANDS, type ProjectResults } from './project';
 import { command, DEVICE, id, OWNER, read, short, text, USER } from './schema';
 import type { Details, Item, Page } from './timeline';
+import { WORKTREE_COMMANDS, type WorktreeResults } from './worktrees';
 
 const name = v.pipe(v.string(), v.maxLength(MAX_NAME, `A name can have at most ${MAX_NAME} characters.`));
 const cells = (max: number) => v.pipe(v.number(), v.integer(), v.minValue(2), v.maxValue(max));
@@ -27,6 +28,8 @@ const launch = {
   profile: v.optional(short),
   /** In place of the config's. */
   runtime: v.optional(v.picklist(RUNTIMES, 'The runtimes are auto, tmux and pty.')),
+  /** In a git worktree and branch of its own. Without it, the config decides. */
+  worktree: v.optional(v.boolean()),
   /** The first prompt. */
   prompt: v.optional(text),
   /** A server of the agent's that the user runs on this machine. The password is never stored. */
@@ -95,12 +98,14 @@ export const COMMANDS = {
   sendNow: command(USER, { session: id, prompt: id }),
   cancelPrompt: command(USER, { session: id, prompt: id }),
 
+  ...WORKTREE_COMMANDS,
+
   resumeQueue: command(USER, { session: id }),
   configure: command(USER, { session: id, setting: id, value }),
   rename: command(USER, { session: id, name }),
   /** Archiving stops the session and puts it out of sight. */
   archive: command(USER, { session: id, archived: v.boolean() }),
-  /** Stops the session and forgets it. The agent keeps its conversation. */
+  /** Stops the session and forgets it. The agent keeps its conversation. Unmerged work in its worktree refuses it. */
   remove: command(USER, { session: id }),
   addProject: command(USER, { path: short }),
   removeProject: command(USER, { path: short }),
@@ -196,7 +201,7 @@ export type Answer = Pick<Args<'answer'>, 'option' | 'message' | 'answers'>;
 export type PushSubscription = v.InferOutput<typeof pushSubscription>;
 export type Presence = Args<'presence'>;
 
-interface Results extends DeskResults, ProjectResults {
+interface Results extends DeskResults, ProjectResults, WorktreeResults {
   start: { id: string };
   run: { id: string };
   continue: { id: string };

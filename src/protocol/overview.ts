@@ -12,6 +12,10 @@ export interface Session {
   agent: string;
   cwd: string;
   branch: string | null;
+  /** It works in a worktree that Baton made of `project`. `folder` is the top of it. */
+  worktree?: { project: string; folder: string };
+  /** It runs the set-up command for that session's worktree. */
+  prepares?: string;
   status: Status;
   /** When the status last changed, in epoch milliseconds. */
   since: number;

@@ -8,6 +8,7 @@ import { asMessage, titleOf } from '../protocol/envelope';
 import { messageOf, Problem } from '../protocol/errors';
 import { oneLine } from '../protocol/text';
 import type { Page } from '../protocol/timeline';
+import { placeOf } from '../workspace/worktree-note';
 import { SessionTimeline } from './timeline';
 
 /** How many records of a file are enough to tell whose it is. */
@@ -36,7 +37,10 @@ export class Histories {
   private readonly listed = new Map<string, Found>();
   private readonly views = new Map<string, View>();
 
-  constructor(private readonly agents: Agents) {}
+  constructor(
+    private readonly agents: Agents,
+    private readonly worktrees: string,
+  ) {}
 
   async list({ cwd, perProject, skip = 0, limit, ...query }: Args<'history'>): Promise<Result<'history'>> {
     const problems: string[] = [];
@@ -45,7 +49,15 @@ export class Histories {
     const lists = this.agents.entries.map(({ id, label }) =>
       this.listOf(id, query).catch((error: unknown) => (problems.push(`${label}: ${messageOf(error)}`), [])),
     );
-    const found = (await Promise.all(lists)).flat().filter((past) => cwd === undefined || folders.includes(past.cwd));
+    const all = (await Promise.all(lists)).flat();
+    // What was said in a worktree belongs to its project.
+    const places = new Map(
+      [...new Set(all.map((past) => past.cwd))].map((at) => [at, placeOf(this.worktrees, at)?.project]),
+    );
+    const found = all.flatMap((past) => {
+      const place = places.get(past.cwd) ?? past.cwd;
+      return cwd === undefined || folders.includes(past.cwd) || folders.includes(place) ? { ...past, cwd: place } : [];
+    });
     found.sort((a, b) => b.updatedAt - a.updatedAt);
     const newest = (perProject ? firstOfEach(found, perProject) : found).slice(skip).slice(0, limit);
     return {

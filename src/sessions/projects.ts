@@ -6,6 +6,7 @@ import { messageOf, Problem } from '../protocol/errors';
 import type { Project } from '../protocol/overview';
 import { errorCode } from '../system/files';
 import { readStored, writeStored } from '../system/stored';
+import { isWithin } from '../workspace/worktree-note';
 
 const MAX_PROJECTS = 500;
 const RECEIPTS = 500;
@@ -64,6 +65,10 @@ export class Projects {
   remove(path: string): void {
     const folder = this.state.projects.includes(path) ? path : this.known(path);
     this.save({ projects: this.state.projects.filter((project) => project !== folder) });
+  }
+
+  removeWithin(folder: string): void {
+    this.save({ projects: this.state.projects.filter((project) => !isWithin(project, folder)) });
   }
 
   hasStarted(id: string): boolean {

@@ -26,6 +26,8 @@ const SessionRecord = v.object({
   runtime: v.optional(v.picklist(RUNTIMES)),
   /** The session runs this command of the agent's maker, and not the agent. */
   task: v.optional(v.picklist(['install', 'signIn'])),
+  /** The session runs the set-up command for the worktree of this other one. */
+  prepares: v.optional(v.string()),
   /** The address of the user's own server that it joins. */
   join: v.optional(v.string()),
   /** For an agent that hands over: where the conversation is. */

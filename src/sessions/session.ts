@@ -12,6 +12,7 @@ import type { Env } from '../system/environment';
 import type { Log } from '../system/log';
 import type { Paths } from '../system/paths';
 import { branchOf } from '../workspace/branch';
+import { placeOf } from '../workspace/worktree-note';
 import { AnswerReceipts, checkAnswer } from './answers';
 import { Journal } from './journal';
 import { Overdue } from './overdue';
@@ -36,6 +37,8 @@ export interface SessionContext {
   mcpFor(token: string): Promise<Launch['mcp']> | undefined;
   /** Throws if one more live session would be too many. */
   admit(): void;
+  /** Its set-up command has ended well. */
+  prepared(session: Session): void;
   /** The session's summary may have changed. */
   changed(session: Session): void;
 }
@@ -57,6 +60,7 @@ export interface Mail {
 export class Session {
   readonly queue: Queue;
   readonly runner: Runner;
+  readonly worktree: Summary['worktree'];
   private readonly journal: Journal;
   private readonly timeline: SessionTimeline;
   private readonly overdue: Overdue;
@@ -91,6 +95,7 @@ export class Session {
     this.status = record.value.ended?.status ?? 'starting';
     this.since = record.value.ended?.at ?? Date.now();
     this.branch = branchOf(record.value.cwd);
+    this.worktree = placeOf(context.paths.worktrees, record.value.cwd);
   }
 
   get live(): boolean {
@@ -121,6 +126,8 @@ export class Session {
       activity: timeline.activity,
       mode: ended ? null : timeline.mode,
       can: this.can,
+      worktree: this.worktree,
+      prepares: this.record.value.prepares,
       durable: this.runner.durable,
       // "Resume all" must not run an installer again, nor take over an agent that the user runs by hand.
       cutOff: !!ended?.cutOff && !archived && !task && !this.record.value.outside,
@@ -276,7 +283,8 @@ export class Session {
 
   private get agent(): AgentEntry {
     const { agents } = this.context;
-    const { agent, task } = this.record.value;
+    const { agent, task, prepares } = this.record.value;
+    if (prepares) return { ...agents.get(agent), id: 'set-up', label: 'The set-up command' };
     return task ? agents.forTask(agents.get(agent), task) : agents.get(agent);
   }
 
@@ -344,6 +352,8 @@ export class Session {
     this.record.note({ ended: { ...ending, at: Date.now() }, surface: asked ? surface : 'chat' });
     this.timeline.stopCalls();
     this.queue.disconnect();
+    if (this.record.value.prepares && !asked && ending.status === 'exited' && !ending.cutOff)
+      this.context.prepared(this);
     // Leaving the agent's own UI hands the conversation back.
     if (surface === 'terminal' && !asked && ending.status === 'exited')
       this.restart(launch).catch(this.context.problem);

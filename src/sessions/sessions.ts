@@ -8,6 +8,7 @@ import { MAX_STORED_SESSIONS } from '../protocol/limits';
 import type { Overview, OverviewAction, Session as Summary } from '../protocol/overview';
 import type { Topic } from '../protocol/topic';
 import { readConfig } from '../system/config';
+import type { Paths } from '../system/paths';
 import { Histories } from './histories';
 import { checkName, freeName } from './names';
 import { Programs } from './programs';
@@ -17,7 +18,7 @@ import { Session, type Secrets, type SessionContext } from './session';
 import { Starts } from './starts';
 import type { SessionTimeline } from './timeline';
 
-interface Creation {
+export interface Creation {
   name?: string;
   size?: Size;
   secrets?: Secrets;
@@ -27,6 +28,7 @@ interface Creation {
 /** All sessions of this host, and their part of the overview. */
 export class Sessions {
   readonly agents: Agents;
+  readonly paths: Paths;
   readonly projects: Projects;
   readonly histories: Histories;
   readonly starts: Starts;
@@ -37,13 +39,19 @@ export class Sessions {
 
   constructor(
     private readonly overview: Topic<Overview, OverviewAction>,
-    context: Omit<SessionContext, 'changed' | 'admit'>,
+    context: Omit<SessionContext, 'changed' | 'admit' | 'prepared'>,
   ) {
-    this.context = { ...context, admit: () => this.admit(), changed: (session) => this.publish(session) };
+    this.context = {
+      ...context,
+      admit: () => this.admit(),
+      prepared: (session) => this.prepared(session),
+      changed: (session) => this.publish(session),
+    };
     const changed = (projects: Overview['projects']) => overview.dispatch({ type: 'set', values: { projects } });
     this.agents = context.agents;
+    this.paths = context.paths;
     this.projects = new Projects(context.paths.state, changed, context.problem);
-    this.histories = new Histories(context.agents);
+    this.histories = new Histories(context.agents, context.paths.worktrees);
     this.starts = new Starts(this, this.histories);
   }
 
@@ -129,7 +137,7 @@ export class Sessions {
     file.commit({ name: name === undefined ? freeName(base, named) : checkName(name, id, named) });
     const started = this.add(id, file, secrets).start(setup, size, { elsewhere: elsewhere ?? false });
     try {
-      this.projects.noteStart(id, task || record.outside ? undefined : cwd);
+      this.projects.noteStart(id, task || record.outside ? undefined : (this.get(id).worktree?.project ?? cwd));
     } catch (error) {
       this.context.problem(error);
     }
@@ -173,6 +181,11 @@ export class Sessions {
     if (leave) return this.all.forEach(({ queue, record }) => (queue.freeze(), record.close()));
     await this.starts.settled();
     await Promise.allSettled(this.all.map((session) => session.dispose()));
+  }
+
+  private prepared({ id, record }: Session): void {
+    this.find(record.value.prepares ?? '')?.queue.setPaused(false);
+    this.remove(id).catch(this.context.problem);
   }
 
   private admit(): void {

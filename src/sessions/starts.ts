@@ -2,6 +2,7 @@ import { homedir } from 'node:os';
 import type { Args } from '../protocol/commands';
 import { Problem } from '../protocol/errors';
 import { randomId } from '../protocol/ids';
+import { readConfig } from '../system/config';
 import type { Env } from '../system/environment';
 import type { Histories } from './histories';
 import { realFolder } from './projects';
@@ -40,12 +41,33 @@ export class Starts {
         join: join?.url,
       });
       if (prompt?.trim()) record.queue = [{ id, text: prompt, by, state: 'queued' }];
-      const secrets = { env: caller?.env, password: join?.password };
-      await this.sessions.create(id, record, { name, size, secrets }).catch(async (error: unknown) => {
+      const how = { name, size, secrets: { env: caller?.env, password: join?.password } };
+      const usual = agent.chat && !join && readConfig(this.sessions.paths.config).alwaysWorktree;
+      const worktrees = (args.worktree ?? usual) && (await import('./worktrees'));
+      if (worktrees && (args.worktree || (await worktrees.offer(this.sessions, cwd)) !== 'none')) {
+        await worktrees.create(this.sessions, id, record, how);
+        return { id };
+      }
+      await this.sessions.create(id, record, how).catch(async (error: unknown) => {
         // No restart could mend its address or password.
         if (join) await this.sessions.remove(id);
         throw error;
       });
+      return { id };
+    });
+  }
+
+  switchAgent({ id, session, agent: wanted, profile, env }: Args<'switchAgent'>, by: string): Started {
+    return this.once(id, async () => {
+      const { agents } = this.sessions;
+      const [from, agent] = [this.sessions.get(session), agents.get(wanted)];
+      if (!agent.chat) throw new Problem(`${agent.label} cannot read a conversation. Choose an agent.`);
+      const { cwd, outside, agent: before } = from.record.value;
+      const text = await (await import('./digest')).readDigest(from, agents.find(before)?.label ?? before);
+      const record = newRecord({ agent: agent.id, cwd: realFolder(cwd), profile });
+      await this.sessions.create(id, { ...record, queue: [{ id, text, by, state: 'queued' }] }, { secrets: { env } });
+      // It would otherwise go on in the same files, now or when its limit resets.
+      if (!outside) await from.stop(undefined, `Continued by ${this.sessions.get(id).record.value.name}.`);
       return { id };
     });
   }

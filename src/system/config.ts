@@ -71,6 +71,14 @@ export const ConfigSchema = v.strictObject(
       v.optional(v.picklist(['shared', 'working', 'never']), 'shared'),
       'When idle sleep is held off. working: while an agent works. shared: also on mains power while a session is shared with a phone.',
     ),
+    alwaysWorktree: described(
+      v.optional(v.boolean(), false),
+      'Every agent that starts in a git repository gets a worktree and branch of its own.',
+    ),
+    worktreeSetUp: described(
+      v.optional(v.record(v.string(), v.string()), {}),
+      "By a project's real path: a line for your shell that runs in each new worktree of it.",
+    ),
     pushHosts: described(
       v.optional(v.array(v.string()), []),
       'Push services to trust besides those of Apple, Google, Microsoft and Mozilla: host names, with the port unless it is 443.',

@@ -20,6 +20,7 @@ export function pathsIn(home: string) {
     links: join(home, 'links.json'),
     log: join(home, 'host.log'),
     sessions: join(home, 'sessions'),
+    worktrees: join(home, 'worktrees'),
     /** The lock, the socket, and files that live as long as one launch. */
     run: join(home, 'run'),
     /** A copy of the code for each build in use. */

@@ -1,6 +1,8 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { ownsWorktree } from '../../src/client/unmerged';
 import { isLive, type Session } from '../../src/protocol/overview';
 import { Failure, useAction } from '../ui/action';
+import { hasChat } from '../ui/chat';
 import { Field } from '../ui/field';
 import { Icon, type IconName } from '../ui/icon';
 import { useSurface } from '../ui/surface';
@@ -8,8 +10,9 @@ import { Button } from './controls';
 import { lazy } from './lazy';
 import type { Machine } from './machines';
 import { pushOf } from './notifications';
-import { closeSheet, home, replace, route } from './route';
+import { closeSheet, home, replace, route, type Route } from './route';
 import { Sheet } from './sheet';
+import { Discard, Merge, Switch } from './worktree';
 
 const Tasks = lazy(async () => (await import('./tasks')).Tasks);
 
@@ -23,6 +26,12 @@ export function Menu({ session, machine }: { session: Session; machine: Machine 
       return <Rename session={session} />;
     case 'remove':
       return <Remove session={session} />;
+    case 'merge':
+      return <Merge session={session} />;
+    case 'discard':
+      return <Discard session={session} />;
+    case 'switch':
+      return <Switch session={session} />;
     default:
       return null;
   }
@@ -39,9 +48,10 @@ function Actions({ session, machine }: { session: Session; machine: Machine }) {
       <span class="row-text">{label}</span> {hint && <small>{hint}</small>}
     </button>
   );
-  const open = (sheet: 'tasks' | 'rename' | 'remove') => async () => replace({ ...route.peek(), sheet });
+  const open = (sheet: Route['sheet']) => async () => replace({ ...route.peek(), sheet });
   const show = (page: string) => async () => replace({ ...route.peek(), sheet: undefined, page });
   const end = (command: 'stop' | 'restart') => () => client.call(command, { session: id, launch }).then(closeSheet);
+  const owns = ownsWorktree(session, client.overview.value?.sessions ?? []);
   const push = pushOf(machine, client.overview.value);
   const muted = push.muted.includes(id);
   const mute = () => client.call('setPush', { mute: { session: id, muted: !muted } }).then(closeSheet);
@@ -52,12 +62,15 @@ function Actions({ session, machine }: { session: Session; machine: Machine }) {
         {item('folder', 'Files', show('files'))}
         {item('up', 'Commit and push', show('commit'))}
         {item('terminal', 'Tasks', open('tasks'))}
+        {session.worktree && !session.prepares && item('check', 'Merge worktree', open('merge'))}
+        {hasChat(session, client.overview.value) && item('right', 'Continue with another agent', open('switch'))}
         {item('edit', 'Rename', open('rename'))}
         {push.state === 'on' && item('bell', muted ? 'Unmute' : 'Mute', mute, 'On this device')}
         {live && item('stop', 'Stop', end('stop'), 'You can resume it')}
         {item('restart', live ? 'Restart' : 'Resume', end('restart'))}
         {item('archive', archived ? 'Unarchive' : 'Archive', archive, live ? 'Also stops it' : undefined)}
-        {item('trash', 'Remove', open('remove'))}
+        {!owns && item('trash', 'Remove', open('remove'))}
+        {session.worktree && !session.prepares && item('trash', 'Discard worktree', open('discard'))}
       </div>
       <Failure error={error} />
     </Sheet>

@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks';
 import { asRuntime, RUNTIME } from '../../src/client/runtime';
+import { PLACES } from '../../src/client/unmerged';
 import { randomId } from '../../src/protocol/ids';
 import type { Overview } from '../../src/protocol/overview';
 import { Failure, useAction } from '../ui/action';
@@ -27,6 +28,7 @@ interface Form {
   settings?: Record<string, string>;
   server?: string;
   runtime?: string;
+  place?: string;
 }
 
 /** The form is stored whole, so that a prompt never comes back with another project or mode than it was meant for. */
@@ -90,19 +92,24 @@ function Launch({ overview: { projects, agents }, form, save, browse }: LaunchPr
   );
   // Some agents must be started to be asked, so the common case does not ask.
   const offered = useRead('settings', (unfolded || chosen.length > 0) && shelf === 'Installed' ? where : undefined);
+  const offer = useRead('worktreeOffer', project && { cwd: project.path }).value;
   if (!agent || !project || !where) return null;
 
   const online = client.link.value.state === 'online';
   const { prompt = '', server = '' } = form;
   const runtime = asRuntime(form.runtime);
   const url = agent.joins ? server.trim() : '';
+  const mayBranch = offer && offer !== 'none' && !url;
+  const usual = agent.chat && offer !== 'possible' ? 'worktree' : 'folder';
+  const place = (form.place ?? usual) === 'worktree' ? 'worktree' : 'folder';
+  const worktree = mayBranch ? place === 'worktree' : undefined;
   const change = (values: Form) => save({ ...form, ...where, ...values });
   const chooseAgent = (value: string) => {
     const [id, ...name] = value.split('/');
     change({ agent: id, profile: name.join('/') || undefined, settings: {}, server: '' });
   };
   const start = async () => {
-    const args = { ...where, runtime, settings: Object.fromEntries(chosen), ...(agent.chat && { prompt }) };
+    const args = { ...where, runtime, worktree, settings: Object.fromEntries(chosen), ...(agent.chat && { prompt }) };
     // The outbox is stored, and a password must not be.
     const { id } = await (url
       ? client.call('start', { ...args, id: randomId(), join: { url, password: password || undefined } })
@@ -157,6 +164,19 @@ function Launch({ overview: { projects, agents }, form, save, browse }: LaunchPr
               </optgroup>
             ))}
           </Picker>
+          {mayBranch && (
+            <Picker
+              label="Works in"
+              value={place}
+              shown={PLACES[place].label}
+              hint={offer === 'first' ? 'Another agent is in this folder' : undefined}
+              onChange={(value) => change({ place: value })}
+            >
+              {Object.entries(PLACES).map(([value, { label }]) => (
+                <option value={value}>{label}</option>
+              ))}
+            </Picker>
+          )}
           {agent.chat && shelf === 'Installed' && (
             <button type="button" class="row picker" aria-expanded={unfolded} onClick={() => setUnfolded(!unfolded)}>
               <span>Options</span>{' '}

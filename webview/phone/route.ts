@@ -12,7 +12,20 @@ export interface Route {
   /** On the Files page: what is open, from the session's folder, and the line to show. */
   path?: string;
   line?: string;
-  sheet?: 'new' | 'menu' | 'tasks' | 'rename' | 'remove' | 'agent' | 'settings' | 'comment' | 'comments' | 'undo';
+  sheet?:
+    | 'new'
+    | 'menu'
+    | 'tasks'
+    | 'rename'
+    | 'remove'
+    | 'merge'
+    | 'discard'
+    | 'switch'
+    | 'agent'
+    | 'settings'
+    | 'comment'
+    | 'comments'
+    | 'undo';
   view?: 'history' | 'agents';
   /** In the history: one project's folder, and the conversation that is open. */
   project?: string;

@@ -1,3 +1,4 @@
+import { useState } from 'preact/hooks';
 import { isLive, type Session } from '../../../src/protocol/overview';
 import type { Timeline } from '../../../src/protocol/timeline';
 import { Failure, useAction } from '../action';
@@ -7,6 +8,7 @@ import { useLetters } from '../queue';
 import { Instead, OpenTerminal } from '../states';
 import { useSurface } from '../surface';
 import { clockTime } from '../time';
+import { OtherAgents } from './other-agents';
 
 const CONTINUE = 'Continue';
 
@@ -42,8 +44,9 @@ export function Elsewhere({ session, follower }: { session: Session; follower: F
 
 /** Offers to carry on with a turn that a usage limit or sleep cut short. */
 export function Halted({ session, timeline }: { session: Session; timeline: Timeline }) {
-  const { client, Button } = useSurface();
+  const { client, Button, openChat } = useSurface();
   const { run, error } = useAction();
+  const [switching, setSwitching] = useState(false);
   const { id, halted, status, can } = session;
   const waiting = [...timeline.queue, ...useLetters(id, timeline).map(({ args }) => args)];
   if (!halted || status !== 'idle' || !can.prompt || waiting.some(({ text }) => text === CONTINUE)) return null;
@@ -57,6 +60,10 @@ export function Halted({ session, timeline }: { session: Session; timeline: Time
       <Button kind="primary" onClick={() => run(() => client.post('prompt', { session: id, text: CONTINUE, at }))}>
         {at ? 'Continue at reset' : CONTINUE}
       </Button>
+      {halted.cause === 'limit' && !switching && (
+        <Button onClick={() => setSwitching(true)}>Continue with another agent</Button>
+      )}
+      {switching && <OtherAgents session={session} onStarted={openChat} />}
       <Failure error={error} />
     </div>
   );

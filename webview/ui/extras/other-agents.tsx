@@ -1,0 +1,43 @@
+import { useEffect, useState } from 'preact/hooks';
+import type { Diagnosis } from '../../../src/protocol/commands';
+import type { Session } from '../../../src/protocol/overview';
+import { Failure, useAction } from '../action';
+import { useSurface } from '../surface';
+
+/** A button for each installed agent or profile that can take a session's work over. */
+export function OtherAgents({ session, onStarted }: { session: Session; onStarted(id: string): void }) {
+  const { client, Button } = useSurface();
+  const { run, busy, error } = useAction();
+  const [found, setFound] = useState<Diagnosis[]>();
+  useEffect(() => run(async () => setFound((await client.call('doctor', { quick: true })).agents)), []);
+  const choices = (client.overview.value?.agents ?? [])
+    .filter(({ id, chat, enabled }) => chat && enabled && found?.some((each) => each.id === id && each.path))
+    .flatMap(({ id: agent, label, profiles }) => [
+      ...(agent === session.agent ? [] : [{ agent, label, profile: undefined }]),
+      ...profiles.map((profile) => ({ agent, label: `${label} · ${profile}`, profile })),
+    ]);
+  const disabled = busy || client.link.value.state !== 'online';
+  return (
+    <>
+      {found && (
+        <p>
+          {choices.length
+            ? 'It starts in the same folder with a digest of this conversation. This session stops.'
+            : 'No other agent is installed. Install one under Agents.'}
+        </p>
+      )}
+      {choices.map(({ label, ...choice }) => (
+        <Button
+          key={label}
+          disabled={disabled}
+          onClick={() =>
+            run(async () => onStarted((await client.post('switchAgent', { session: session.id, ...choice })).id))
+          }
+        >
+          {label}
+        </Button>
+      ))}
+      <Failure error={error} />
+    </>
+  );
+}
