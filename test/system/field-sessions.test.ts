@@ -4,6 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { runningIn } from '../../src/agents/claude/state-file';
 import { randomId } from '../../src/protocol/ids';
 import { useAgent } from '../rig/agent';
+import { pairDevice } from '../rig/device';
 import { runSession, watchSession } from '../rig/session';
 
 const rig = useAgent('claude');
@@ -23,6 +24,19 @@ test('a frozen agent that ignores an interrupt is reported, until it does respon
   }
   await claude.status('idle');
   await expect.poll(reported).toBe(false);
+});
+
+test('three prompts behind a busy turn run in order after their phone has left', async () => {
+  const claude = await rig.start();
+  await claude.send('mock:gate left');
+  await claude.until(() => claude.texts('assistant').length);
+  const { client } = await pairDevice((await rig.client.call('pair', { route: 'loopback' })).url);
+  const texts = ['one', 'two', 'three'];
+  await Promise.all(texts.map((text) => client.post('prompt', { session: claude.id, text })));
+  client.close();
+  rig.box.model.release('left');
+  await claude.said('You said: three');
+  expect(claude.texts('user')).toEqual(['mock:gate left', ...texts]);
 });
 
 test('messages appear in 日常工具/app, directly and through a symlink, and after a restart', async () => {
