@@ -46,7 +46,7 @@ export const agentId = v.pipe(
 export const ConfigSchema = v.strictObject(
   {
     $schema: v.optional(v.string()),
-    version: v.optional(v.literal(1, 'A newer Baton wrote this file. Update Baton.')),
+    version: v.optional(v.pipe(v.number(), v.value(1, 'A newer Baton wrote this file. Update Baton.'))),
     deviceExpiryDays: described(
       v.optional(v.pipe(v.number(), v.minValue(1)), 30),
       'A paired device that has not connected for this many days must pair again.',
@@ -106,7 +106,8 @@ function readJson(path: string): unknown {
     // The parser quotes the text around a fault, and that may be a secret.
     const cause = error instanceof SyntaxError ? 'it is not valid JSON' : messageOf(error);
     const place = / at position \d+/.exec(messageOf(error))?.[0] ?? '';
-    throw new Problem(`Could not read ${path}: ${cause}${place}. Repair it and try again.`, 'config');
+    const next = `Repair it and try again.${error instanceof SyntaxError ? ' JSON has no comments or trailing commas.' : ''}`;
+    throw new Problem(`Could not read ${path}: ${cause}${place}. ${next}`, 'config');
   }
 }
 

@@ -18,6 +18,10 @@ test('a config with a BOM and CRLF reads as a clean one, and a bad one names its
   expect(readConfig(config).deviceExpiryDays).toBe(7);
   fs.writeFileSync(config, '{"DeviceExpiryDays": 7}');
   expect(() => readConfig(config)).toThrow('DeviceExpiryDays: There is no such setting');
+  fs.writeFileSync(config, '{"version": "1"}');
+  expect(() => readConfig(config)).toThrow('Expected number');
+  fs.writeFileSync(config, '// Mine\n{}');
+  expect(() => readConfig(config)).toThrow('no comments');
   fs.writeFileSync(config, '{"env": {"KEY": hunter2}}');
   expect(() => setSetting(config, 'deviceExpiryDays', 1)).toThrow(/^(?!.*hunter2).*not valid JSON/);
   expect(fs.readFileSync(config, 'utf8')).toContain('hunter2');
