@@ -6,6 +6,7 @@ import { ROUTE_NAMES, RUNTIMES } from '../protocol/overview';
 import { errorCode } from '../system/files';
 import * as agents from './agents';
 import { answer } from './answer';
+import { addChanges } from './changes';
 import { disconnect } from './connection';
 import { history } from './history';
 import * as host from './host';
@@ -43,7 +44,8 @@ export async function runProgram(): Promise<void> {
     .showHelpAfterError('Add --help to see how it is used.')
     .addHelpText('after', EXAMPLES)
     .exitOverride();
-  for (const add of [addSessions, addDriving, addPublishing, addWorktrees, addAgents, addPhones, addHost]) add(program);
+  for (const add of [addSessions, addDriving, addChanges, addPublishing, addWorktrees, addAgents, addPhones, addHost])
+    add(program);
   try {
     await program.parseAsync(process.argv.slice(2), { from: 'user' });
   } catch (error) {

@@ -4,6 +4,7 @@ import { BUILD } from '../protocol/build';
 import type { Args, Command, Result } from '../protocol/commands';
 import type { DESK_COMMANDS } from '../protocol/desk';
 import { findTmux } from '../runtime/tmux/find';
+import { changeHandlers } from '../sessions/changes/handlers';
 import { realFolder } from '../sessions/projects';
 import type { Sessions } from '../sessions/sessions';
 import { getSetting, readConfig, setSetting } from '../system/config';
@@ -110,6 +111,7 @@ export function handlersFor({
     ...projectHandlers(sessions),
 
     ...desk.handlers,
+    ...changeHandlers(sessions),
 
     routes: () => bridge.routes(),
     pair: (args) => bridge.pair(args),

@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import type { Build } from './build';
 import { DESK_COMMANDS, type DeskResults } from './desk';
+import { CHANGE_COMMANDS, type ChangeResults } from './changes';
 import { MAX_COLS, MAX_FILES, MAX_NAME, MAX_ROWS, MAX_UPLOAD, UPLOAD_TOO_LARGE } from './limits';
 import { LINK_COMMANDS, type LinkResults } from './links';
 import { ROUTE_NAMES, RUNTIMES, type PastConversation, type Route, type Setting } from './overview';
@@ -152,6 +153,7 @@ export const COMMANDS = {
 
   ...PROJECT_COMMANDS,
   ...DESK_COMMANDS,
+  ...CHANGE_COMMANDS,
 
   routes: command(OWNER, {}),
   /** Opens `route`, or else the one in use, and makes a pairing link that lands in `session`. */
@@ -201,7 +203,7 @@ export type Answer = Pick<Args<'answer'>, 'option' | 'message' | 'answers'>;
 export type PushSubscription = v.InferOutput<typeof pushSubscription>;
 export type Presence = Args<'presence'>;
 
-interface Results extends DeskResults, ProjectResults, WorktreeResults {
+interface Results extends ChangeResults, DeskResults, ProjectResults, WorktreeResults {
   start: { id: string };
   run: { id: string };
   continue: { id: string };

@@ -8,6 +8,7 @@ import type { Abilities } from '../protocol/overview';
 import { plain, squeeze } from '../protocol/text';
 import type { Item, Prompt } from '../protocol/timeline';
 import { findUpload } from '../workspace/uploads';
+import type { Turns } from './changes/turns';
 import type { RecordFile, StoredPrompt } from './record';
 
 const RECEIPTS = 500;
@@ -34,6 +35,7 @@ export class Queue {
   constructor(
     private readonly record: RecordFile,
     private readonly timeline: { readonly items: Item[] },
+    private readonly turns: Turns,
     private readonly changed: () => void,
     private readonly changes: Changes,
   ) {}
@@ -187,6 +189,7 @@ export class Queue {
     for (let prompt; this.target === target && !this.record.value.paused && (prompt = this.next());) {
       const waiting = (this.waiting = new AbortController());
       const midTurn = await Promise.race([driver.ready(waiting.signal), this.opening(target, waiting.signal)]);
+      if (!midTurn && !waiting.signal.aborted) await this.turns.prepare().then(() => driver.ready(waiting.signal));
       if (waiting.signal.aborted) continue;
       waiting.abort();
       const delivery = await this.deliver(target, ...(midTurn ?? ([prompt, driver.send.bind(driver)] as const)));
@@ -206,7 +209,8 @@ export class Queue {
   }
 
   private async deliver(target: Target, prompt: StoredPrompt, send: Driver['send']): Promise<Delivery> {
-    const sending: StoredPrompt = { ...prompt, state: 'sending', after: this.said.at(-1)?.id };
+    const text = this.turns.withNews(prompt.text);
+    const sending: StoredPrompt = { ...prompt, text, state: 'sending', after: this.said.at(-1)?.id };
     this.replace(sending);
     // A later host would find it queued, and send it a second time.
     if (!this.record.saved) {
@@ -214,9 +218,10 @@ export class Queue {
       this.setPaused(true);
       return 'later';
     }
-    const delivery = await (async () => send(this.outgoing(prompt, target.can())))().catch(
+    const delivery = await (async () => send(this.outgoing(sending, target.can())))().catch(
       (): Delivery => 'unconfirmed',
     );
+    if (delivery === 'delivered') this.turns.delivered(text);
     if (this.target !== target) return delivery;
     if (delivery === 'unconfirmed') this.doubt(sending);
     else this.replace(prompt, delivery === 'later' ? [prompt] : []);

@@ -14,6 +14,7 @@ import type { Paths } from '../system/paths';
 import { branchOf } from '../workspace/branch';
 import { placeOf } from '../workspace/worktree-note';
 import { AnswerReceipts, checkAnswer } from './answers';
+import { Turns } from './changes/turns';
 import { Journal } from './journal';
 import { Overdue } from './overdue';
 import { realFolder } from './projects';
@@ -61,6 +62,7 @@ export class Session {
   readonly queue: Queue;
   readonly runner: Runner;
   readonly worktree: Summary['worktree'];
+  readonly turns: Turns;
   private readonly journal: Journal;
   private readonly timeline: SessionTimeline;
   private readonly overdue: Overdue;
@@ -87,9 +89,10 @@ export class Session {
   ) {
     this.journal = new Journal(record.folder, context.problem);
     this.timeline = new SessionTimeline(id, () => this.history(), this.journal);
+    this.turns = new Turns(this, this.timeline, context, () => this.changed());
     this.answers = new AnswerReceipts(this.journal);
     this.overdue = new Overdue(this.timeline);
-    this.queue = new Queue(record, this.timeline, () => this.changed(), this.changes);
+    this.queue = new Queue(record, this.timeline, this.turns, () => this.changed(), this.changes);
     const mcpFor = (token: string) => (this.takesMessages ? context.mcpFor(token) : undefined);
     this.runner = new Runner(context.paths, record, (ending, asked) => this.end(ending, asked), mcpFor);
     this.status = record.value.ended?.status ?? 'starting';
@@ -186,6 +189,7 @@ export class Session {
     this.disposed = true;
     await this.stop(undefined, "Stopped with Baton's host.", true);
     await this.runner.dispose();
+    await this.turns.settled();
     this.journal.close();
     this.record.close();
   }
@@ -361,7 +365,8 @@ export class Session {
 
   private changed(): void {
     const { record, status: before, turn: worked } = this;
-    const { started = false, turn = null } = this.runner.driver?.state ?? {};
+    const { started = false } = this.runner.driver?.state ?? {};
+    const turn = this.turns.update();
     const running = this.requests.length ? 'needs-you' : turn ? 'working' : started ? 'idle' : 'starting';
     this.status = record.value.ended?.status ?? running;
     this.turn = turn;

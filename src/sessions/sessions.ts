@@ -158,7 +158,7 @@ export class Sessions {
     const session = this.sessions.get(id);
     if (!session) return;
     await session.dispose();
-    rmSync(session.record.folder, { recursive: true, force: true });
+    await session.turns.remove(() => rmSync(session.record.folder, { recursive: true, force: true }));
     if (this.sessions.delete(id)) this.overview.dispatch({ type: 'remove', id });
   }
 

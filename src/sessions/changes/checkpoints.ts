@@ -1,0 +1,165 @@
+import { messageOf, Problem } from '../../protocol/errors';
+import { randomId } from '../../protocol/ids';
+import { oneLine } from '../../protocol/text';
+import { compare, describe } from '../../workspace/snapshots/compare';
+import { placeOf, Store } from '../../workspace/snapshots/store';
+import { Swap } from '../../workspace/snapshots/swap';
+import { snapshot } from '../../workspace/snapshots/take';
+import type { Session, SessionContext } from '../session';
+import type { SessionTimeline } from '../timeline';
+import type { TurnChanges } from '../turn-events';
+import { readLedger, treesInUse, writeLedger, type Ledger, type StoredStep } from './ledger';
+import { inRepository } from './turns';
+import { Witness } from './witness';
+
+/** A snapshot serves a turn that begins this soon after it. */
+const FRESH_FOR = 10_000;
+const MAX_STEPS = 100;
+export const MAX_LISTED = 5000;
+
+const NO_GIT = 'This folder is not in a git repository, so Baton cannot show or undo changes. Run `git init` there.';
+
+/** Takes a session's snapshots, and keeps its ledger. */
+export class Checkpoints {
+  ledger: Ledger | undefined;
+  /** Why the last turn has no snapshot. */
+  fault: string | undefined;
+  private store: Store | undefined;
+  private prepared: { from: string; at: number; until: number } | undefined;
+  private witness: Witness | undefined;
+  private late = false;
+  private closed = false;
+  private work: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    readonly session: Session,
+    private readonly timeline: SessionTimeline,
+    private readonly context: SessionContext,
+  ) {}
+
+  /** Runs after all earlier work. It throws where there is no git. */
+  use<T>(work: (store: Store, ledger: Ledger) => Promise<T> | T): Promise<T> {
+    const done = this.work.then(async () => work(await this.open(), this.ledger as Ledger));
+    this.work = done.catch(() => {});
+    return done;
+  }
+
+  save(values: Partial<Ledger>): void {
+    const ledger = { ...this.ledger, ...values } as Ledger;
+    writeLedger(this.session.record.folder, ledger);
+    this.ledger = ledger;
+  }
+
+  add(step: StoredStep, values: Partial<Ledger>): void {
+    const steps = [...(this.ledger?.steps ?? []), step];
+    const full = steps.length > MAX_STEPS * 1.2;
+    this.save({ ...values, steps: full ? steps.slice(-MAX_STEPS) : steps });
+    if (full) void this.sweep();
+  }
+
+  /** The session's first snapshot. In a new store it reads every file, so it is taken while the agent starts. */
+  start(): Promise<unknown> {
+    return this.quietly(async (store, { first }) => first ?? this.take(store));
+  }
+
+  prepare(): Promise<unknown> {
+    return this.quietly(
+      async (store) => (this.prepared = { ...(await this.take(store)), until: Date.now() + FRESH_FOR }),
+    );
+  }
+
+  begin(typed: boolean): void {
+    const { name, cwd } = this.session.record.value;
+    const witness = (this.witness = new Witness(name, cwd, this.timeline));
+    void this.quietly(async (store, { open, untold }) => {
+      const { prepared } = this;
+      this.prepared = undefined;
+      // A turn that an earlier host began goes on.
+      if (open) return;
+      const { from, at } = prepared && Date.now() < prepared.until ? prepared : await this.take(store);
+      this.late = witness.calls.size > 0;
+      this.save({ open: { id: randomId(), at, from } });
+      if (!typed || !untold) return;
+      // The prompt went past Baton, so the news needs one of its own.
+      const id = randomId();
+      this.session.queue.add({ id, text: untold }, 'Baton');
+      this.told(untold);
+      this.session.queue.sendNow(id).catch(this.context.problem);
+    });
+  }
+
+  end(): Promise<TurnChanges | undefined> {
+    const { witness } = this;
+    this.witness = undefined;
+    const prompt = this.timeline.items.findLast(({ kind, parent }) => kind === 'user' && !parent)?.text ?? '';
+    return this.quietly(async (store, { open }) => {
+      if (!open) return undefined;
+      try {
+        const to = await store.alone(() => snapshot(store, { keepIgnored: true }));
+        const { root } = store.place;
+        const changes = await compare(store.git(), open.from, to, '-M', '--numstat');
+        const files = changes.slice(0, MAX_LISTED).map(describe);
+        const doubts = witness && files.map((file): [string, string] => [file.path, witness.doubt(root, file)]);
+        const title = oneLine(prompt.replace(/^(\[Baton\] .*\n+)+/, ''), 60);
+        const step = { ...open, to, title, files: changes.length, doubts, late: this.late };
+        if (files.length) this.add(step, { open: undefined });
+        else this.save({ open: undefined });
+        return { step: open.id, root, files };
+      } finally {
+        // If it could not be closed, the next turn must not count as more of it.
+        if (this.ledger) this.ledger.open = undefined;
+      }
+    }).finally(() => witness?.close());
+  }
+
+  told(text: string): void {
+    const { ledger } = this;
+    if (!ledger?.untold || !text.includes(ledger.untold)) return;
+    ledger.untold = undefined;
+    void this.quietly(async () => this.save({}));
+  }
+
+  async settled(): Promise<void> {
+    await this.work;
+  }
+
+  async close(): Promise<void> {
+    await this.quietly(async () => (this.closed = true));
+    this.closed = true;
+  }
+
+  async sweep(): Promise<void> {
+    await this.store?.sweep(() => treesInUse(this.context.paths)).catch(this.context.problem);
+  }
+
+  private async take(store: Store): Promise<{ from: string; at: number }> {
+    // The time comes first, so that whatever is older was there for the snapshot to see.
+    const at = Date.now();
+    const from = await store.alone(() => snapshot(store));
+    if (!this.ledger?.first) this.save({ first: from });
+    this.fault = undefined;
+    return { from, at };
+  }
+
+  private async open(): Promise<Store> {
+    if (this.closed) throw new Problem('That session has been removed.', 'no-session');
+    const { folder, value } = this.session.record;
+    this.ledger ??= readLedger(folder);
+    if (!this.ledger) {
+      if (!inRepository(value.cwd)) throw new Problem(NO_GIT, 'no-git');
+      this.save({ place: await placeOf(value.cwd), steps: [], viewed: [] });
+    }
+    const { place, swap } = this.ledger as Ledger;
+    this.store ??= new Store(this.context.paths.home, place);
+    if (swap) {
+      new Swap(place.root, swap).rollBack();
+      this.save({ swap: undefined });
+    }
+    return this.store;
+  }
+
+  /** A failed snapshot never stops the agent. Whoever asks for the changes learns the cause. */
+  private quietly<T>(work: (store: Store, ledger: Ledger) => Promise<T>): Promise<T | undefined> {
+    return this.use(work).catch((error: unknown) => void (this.fault = messageOf(error)));
+  }
+}
