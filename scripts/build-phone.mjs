@@ -1,4 +1,5 @@
 import fs from 'node:fs/promises';
+import { createRequire } from 'node:module';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import zlib from 'node:zlib';
@@ -71,7 +72,12 @@ const stylesWithScripts = (options) => ({
 const leanNacl = {
   name: 'lean-nacl',
   setup(bundler) {
-    bundler.onLoad({ filter: /nacl-fast\.js$/ }, async ({ path: file }) => {
+    // The relay's client signs, so it has a whole copy in its own chunk.
+    bundler.onResolve({ filter: /^tweetnacl$/ }, ({ importer }) =>
+      importer.includes('@nats-io') ? { path: createRequire(importer).resolve('tweetnacl'), suffix: '?whole' } : null,
+    );
+    bundler.onLoad({ filter: /nacl-fast\.js$/ }, async ({ path: file, suffix }) => {
+      if (suffix) return null;
       const [, body] = /^\(function\(nacl\) \{(.*)^\}\)\(typeof module/ms.exec(await fs.readFile(file, 'utf8'));
       const unused = /^nacl\.(lowlevel|sign|box|verify)[\w.]* = .*?^\};$/gms;
       const oneLiners = /^nacl\.(sign|box)[\w.]* = [\w.]+;$/gm;

@@ -69,8 +69,18 @@ if (!fs.existsSync('dist/build.json') || JSON.parse(fs.readFileSync('dist/build.
         'node-pty': './node-pty/lib/index.js',
         '@agentclientprotocol/sdk': './acp-sdk.js',
         '@modelcontextprotocol/server': './mcp-sdk.js',
+        '@nats-io/nats-core': './nats.js',
+        '@nats-io/nkeys/lib/codec': './nats.js',
       },
-      external: ['vscode', './node-pty/lib/index.js', './acp-sdk.js', './mcp-sdk.js', 'bufferutil', 'utf-8-validate'],
+      external: [
+        'vscode',
+        './node-pty/lib/index.js',
+        './acp-sdk.js',
+        './mcp-sdk.js',
+        './nats.js',
+        'bufferutil',
+        'utf-8-validate',
+      ],
     }),
     // The SDK and its zod are large, and so are read only once an ACP agent starts.
     build({
@@ -94,6 +104,17 @@ if (!fs.existsSync('dist/build.json') || JSON.parse(fs.readFileSync('dist/build.
       platform: 'node',
       target: 'node20',
       conditions: ['browser'],
+    }),
+    // And for the relay's client.
+    build({
+      ...common,
+      stdin: {
+        contents: "export * from '@nats-io/nats-core'; export { Codec } from '@nats-io/nkeys/lib/codec';",
+        resolveDir: '.',
+      },
+      outfile: 'dist/nats.js',
+      platform: 'node',
+      target: 'node20',
     }),
     buildPhone(common),
     buildWebviews(common),

@@ -5,12 +5,12 @@ import { install, run } from './setup.mjs';
 install();
 install('test/agents');
 const { findVSCode } = await import('./find-vscode.mjs');
-const { findCaddy } = await import('./find-caddy.mjs');
+const { findCaddy, findNats } = await import('./find-caddy.mjs');
 const { findWebKit } = await import('./find-webkit.mjs');
 let programs;
 try {
   if (process.platform === 'linux') findWebKit();
-  programs = { CADDY: findCaddy(), ...(await findVSCode()), ...(await findVSCode('oldest')) };
+  programs = { CADDY: findCaddy(), NATS_SERVER: findNats(), ...(await findVSCode()), ...(await findVSCode('oldest')) };
 } catch (error) {
   console.error(error.message);
   process.exit(1);

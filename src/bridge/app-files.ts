@@ -49,7 +49,7 @@ function policyOf(page = '') {
   return { 'Content-Security-Policy': [...POLICY, `script-src 'self'${hashes.join('')}`].join('; ') };
 }
 
-const HEADERS = {
+export const HEADERS = {
   ...policyOf(),
   'Cross-Origin-Resource-Policy': 'same-origin',
   'X-Content-Type-Options': 'nosniff',

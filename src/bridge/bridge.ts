@@ -1,4 +1,5 @@
 import type { Server, Socket } from 'node:net';
+import { dirname } from 'node:path';
 import type { Args, Pairing, Result, RouteInfo } from '../protocol/commands';
 import { messageOf, Problem } from '../protocol/errors';
 import type { Device, Sharing } from '../protocol/overview';
@@ -8,6 +9,7 @@ import { Devices, type DeviceOptions } from './devices';
 import { listenOnLoopback } from './listen';
 import { FOR_PEER } from './offers';
 import type { Subscribers } from './push/subscribers';
+import type { Uplink } from './relay/uplink';
 import { loopbackUrl } from './routes/loopback';
 import { httpsOrigin } from './routes/url';
 import { Sharer, type SharerOptions } from './sharer';
@@ -56,6 +58,7 @@ class HostBridge implements Bridge {
   private listener: { server: Server; port: number } | undefined;
   private fault: { message: string; wait: number; timer: NodeJS.Timeout; withdraw(): void } | undefined;
   private web: Promise<Web> | undefined;
+  private uplink: Promise<Uplink> | undefined;
   private queue: Promise<unknown> = Promise.resolve();
   private readonly stopping = new AbortController();
   private readonly sweeper = setInterval(() => this.loaded?.devices.sweep(), SWEEP_EVERY).unref();
@@ -69,6 +72,10 @@ class HostBridge implements Bridge {
 
   get url(): string | null {
     return this.listener ? loopbackUrl(this.listener.port) : null;
+  }
+
+  private get home(): string {
+    return dirname(this.options.paths.bridge);
   }
 
   /** A route's own check runs programs, so the host does not wait for it. */
@@ -90,15 +97,18 @@ class HostBridge implements Bridge {
       const port = await this.listen();
       const { store, devices, sharer } = this.load();
       const url = args.url === undefined ? undefined : httpsOrigin(args.url);
-      const route = args.route ?? (url ? 'url' : (sharer.sharing?.route ?? 'loopback'));
+      const route = args.route ?? (url ? 'url' : args.invite ? 'relay' : (sharer.sharing?.route ?? 'loopback'));
       if (url && route !== 'url') throw new Problem(`The ${route} route takes no address. Leave it out.`, 'bad-url');
+      const uplink = route === 'relay' ? await this.loadUplink() : undefined;
+      if (args.invite !== undefined) await uplink?.join(args.invite);
       const origin = await sharer.share(route, port, url);
+      const relay = await uplink?.deviceKey();
       if (route === (sharer.sharing?.route ?? 'loopback')) this.report();
       const { hostKey } = await this.loadWeb();
       const note = route === 'loopback' || store.state.toldOfLid ? undefined : LID;
       if (note) store.apply({ toldOfLid: true });
       const { secret, code, expiresAt } = devices.offers.make(route, args.peer ? FOR_PEER : undefined);
-      return { route, url: makeLink({ origin, hostKey, secret, session: args.session }), code, expiresAt, note };
+      return { route, url: makeLink({ origin, hostKey, secret, session: args.session, relay }), code, expiresAt, note };
     });
   }
 
@@ -124,6 +134,7 @@ class HostBridge implements Bridge {
     this.loaded?.sharer.close();
     this.loaded?.devices.close();
     (await this.web)?.close();
+    (await this.uplink)?.stop();
   }
 
   /** Opening and closing listeners takes time, and two windows may ask at once. */
@@ -140,7 +151,8 @@ class HostBridge implements Bridge {
       const changed = () => this.publish();
       const serve = (socket: Socket) => this.serve(socket);
       const devices = new Devices(store, this.options, changed);
-      const sharer = new Sharer({ ...this.options, store, devices, changed, serve, signal: this.stopping.signal });
+      const parts = { store, devices, changed, serve, home: this.home, uplink: () => this.loadUplink() };
+      const sharer = new Sharer({ ...this.options, ...parts, signal: this.stopping.signal });
       this.loaded = { store, devices, sharer };
       devices.sweep();
       this.publish();
@@ -199,6 +211,12 @@ class HostBridge implements Bridge {
     // A reset may come before HTTP has taken the socket over, or after it has let go.
     socket.on('error', () => {});
     void this.loadWeb().then((web) => (this.stopping.signal.aborted ? socket.destroy() : web.serve(socket)));
+  }
+
+  private loadUplink(): Promise<Uplink> {
+    return (this.uplink ??= Promise.all([import('./relay/uplink'), this.loadWeb()]).then(
+      ([{ Uplink }, web]) => new Uplink({ home: this.home, web, log: this.options.log, changed: () => this.mend() }),
+    ));
   }
 
   /** A host that no browser visits never pays for HTTP, `ws` or the ciphers. */

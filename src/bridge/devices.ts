@@ -74,8 +74,8 @@ export class Devices {
   }
 
   invite(id: string): Result<'invite'> {
-    const { code, expiresAt } = this.offers.make(this.get(id).route, id);
-    return { code, expiresAt };
+    const { code, secret, expiresAt } = this.offers.make(this.get(id).route, id);
+    return { code, secret, expiresAt };
   }
 
   /** Hands a caller that came by the route `via` to the host, or turns it away and throws the cause. */

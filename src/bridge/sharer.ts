@@ -18,7 +18,7 @@ export interface SharerOptions {
   problem(message: string): () => void;
 }
 
-interface Parts extends SharerOptions {
+interface Parts extends SharerOptions, Pick<RouteContext, 'home' | 'uplink'> {
   store: Store;
   devices: Devices;
   signal: AbortSignal;
@@ -108,9 +108,17 @@ export class Sharer {
   }
 
   private context(port: number, url = this.parts.store.state.url): RouteContext {
-    const { store, signal } = this.parts;
+    const { store, signal, home, uplink } = this.parts;
     let env: Promise<Env> | undefined;
-    return { port, formerPort: store.state.sharedPort, url, signal, env: () => (env ??= this.parts.env()) };
+    return {
+      port,
+      formerPort: store.state.sharedPort,
+      url,
+      signal,
+      home,
+      uplink,
+      env: () => (env ??= this.parts.env()),
+    };
   }
 
   private async open(route: Route, port: number, url?: string): Promise<OpenRoute | undefined> {

@@ -11,7 +11,8 @@ import { KEY_PATH, SOCKET_PATH, socketDuplex } from '../seal/websocket';
 import type { Log } from '../system/log';
 import { reply, serveAppFile } from './app-files';
 import { LOOPBACK } from './listen';
-import { Strangers } from './strangers';
+import type { RelayChannel } from './relay/channels';
+import { Strangers, type Stranger } from './strangers';
 
 const HANDSHAKE_WITHIN = 10_000;
 const HTTP_IDLE = 30_000;
@@ -57,6 +58,19 @@ export class Web {
     this.http.emit('connection', socket);
   }
 
+  /** Takes a new channel at the relay, under the same limits and the same seal as a socket. */
+  greetRelayed(channel: RelayChannel, first: Uint8Array): void {
+    const introduced = (caller: Caller) => {
+      if (this.options.sharing()?.route !== 'relay') caller.duplex.close();
+      else if (this.admit(caller, 'relay', channel)) channel.admit();
+    };
+    this.strangers.add(channel);
+    this.strangers.inTurn(channel, () => {
+      answerSealed(channel, this.options.key, introduced, (cause) => this.refused(channel, cause));
+      channel.receive(first);
+    });
+  }
+
   /** Ends the connections that belong to no device. */
   close(): void {
     this.strangers.close();
@@ -70,7 +84,7 @@ export class Web {
     const sharing = this.options.sharing();
     const name = host.toLowerCase();
     const local = socket.localAddress === LOOPBACK && LOCAL_HOST.test(name);
-    if (sharing) {
+    if (sharing && sharing.route !== 'relay') {
       // A proxy may pass the Host on, with or without its port, or replace it with the loopback address.
       const shared = new URL(sharing.url);
       const named = name.replace(/:\d+$/, '') === shared.hostname;
@@ -113,20 +127,25 @@ export class Web {
       // Asked again, since the route may have closed during the handshake.
       const via = this.routeOf(request);
       if (!via) return caller.duplex.close();
-      try {
-        this.options.admit(caller, via);
-      } catch (error) {
-        caller.duplex.close();
-        return this.refused(socket, error instanceof Problem ? error.code : messageOf(error));
-      }
-      this.strangers.admit(socket);
-      keepAlive(ws, socket);
+      if (this.admit(caller, via, socket)) keepAlive(ws, socket);
     };
     answerSealed(socketDuplex(ws), this.options.key, introduced, (cause) => this.refused(socket, cause));
   }
 
+  private admit(caller: Caller, via: Route, stranger: Stranger): boolean {
+    try {
+      this.options.admit(caller, via);
+    } catch (error) {
+      caller.duplex.close();
+      this.refused(stranger, error instanceof Problem ? error.code : messageOf(error));
+      return false;
+    }
+    this.strangers.admit(stranger);
+    return true;
+  }
+
   /** A flood of refusals must not push everything else out of the log. */
-  private refused({ remoteAddress }: Socket, cause: string): void {
+  private refused({ remoteAddress }: Stranger, cause: string): void {
     const minute = Math.floor(Date.now() / 60_000);
     if (minute !== this.refusals.minute) this.refusals = { minute, count: 0 };
     const left = REFUSALS_LOGGED_PER_MINUTE - ++this.refusals.count;

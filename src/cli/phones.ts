@@ -19,13 +19,16 @@ export async function pair(key: string | undefined, options: Format & { route?: 
     await host.call('stopSharing', {});
     return print(options, { sharing: null }, () => 'The route is closed. Only this machine can reach Baton.');
   }
-  const pairing = await makeLink(host, key, { route, url });
+  await showPairing(await makeLink(host, key, { route, url }), options);
+}
+
+export async function showPairing(pairing: Pairing, options: Format): Promise<void> {
   if (options.json) return print(options, pairing, String);
   process.stdout.write(await drawQr(pairing.url));
   say(`\n${instructions(pairing)}`);
 }
 
-async function drawQr(url: string): Promise<string> {
+export async function drawQr(url: string): Promise<string> {
   const { toString } = await import('qrcode');
   const rows = (await toString(url, { type: 'utf8', margin: 2, errorCorrectionLevel: 'low' })).split('\n');
   // A camera needs dark on light, whatever the terminal's theme.
@@ -36,14 +39,15 @@ function instructions({ route, url, code, expiresAt, note }: Pairing): string {
   const minutes = Math.round((expiresAt - Date.now()) / 60_000);
   const caution: Partial<Record<Route, string>> = {
     loopback:
-      'This address works only on this machine. For a phone, add --route tailscale, tunnel or lan (this Wi-Fi), or --url HTTPS_URL.',
+      'This address works only on this machine. For a phone, add --route tailscale, relay, tunnel or lan (this Wi-Fi), or --url HTTPS_URL.',
     tailscale: 'The phone must be connected to Tailscale, with the same account. `baton pair --stop` stops sharing.',
     tunnel: 'This address is public and temporary: its pairings end with `baton pair --stop`, or when Baton stops.',
     lan: 'This route is plain HTTP: use it only on a network that you trust. `baton pair --stop` closes it.',
   };
   return [
     `Scan the code, or open ${url}`,
-    `Or go to ${new URL(url).origin} and type ${code}`,
+    // A short code cannot say which of a relay's machines it is for.
+    ...(route === 'relay' ? [] : [`Or go to ${new URL(url).origin} and type ${code}`]),
     `It works once, for ${minutes} minutes, and gives that device the power of your shell.`,
     ...(caution[route] ? ['', caution[route]] : []),
     ...(note ? [note] : []),

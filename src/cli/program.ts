@@ -44,7 +44,17 @@ export async function runProgram(): Promise<void> {
     .showHelpAfterError('Add --help to see how it is used.')
     .addHelpText('after', EXAMPLES)
     .exitOverride();
-  for (const add of [addSessions, addDriving, addChanges, addPublishing, addWorktrees, addAgents, addPhones, addHost])
+  for (const add of [
+    addSessions,
+    addDriving,
+    addChanges,
+    addPublishing,
+    addWorktrees,
+    addAgents,
+    addPhones,
+    addRelay,
+    addHost,
+  ])
     add(program);
   try {
     await program.parseAsync(process.argv.slice(2), { from: 'user' });
@@ -186,6 +196,29 @@ function addPhones(program: Command): void {
   command(program, 'links', 'list the linked machines').action(links.links);
   command(program, 'unlink <machine>', 'end a link').action(links.unlink);
   command(program, 'push-test [device]', 'send a test notification, and say what is wrong').action(phones.pushTest);
+}
+
+function addRelay(program: Command): void {
+  const relay = program.command('relay').description('reach all your machines through a server of your own');
+  const dir = ['--dir <folder>', "the relay's folder", '.'] as const;
+  const load = () => import('./relay');
+  command(relay, 'init <domain> [nodes...]', "write a relay's files; name private addresses for a cluster")
+    .requiredOption(dir[0], dir[1])
+    .action(async (domain, nodes, options) => (await load()).init(domain, nodes, options));
+  command(relay, 'run', 'run nats-server and caddy from the PATH')
+    .option(...dir)
+    .action(async (options) => (await load()).run(options));
+  command(relay, 'add', 'print the line that adds a machine')
+    .option(dir[0], `${dir[1]} (default: the relay that this machine has joined)`)
+    .action(async (options) => (await load()).add(options));
+  command(relay, 'join <invite>', 'dial out to a relay, and show a QR code; - reads standard input')
+    .option('--service', 'also run `baton service install`')
+    .option('--no-service', 'do not offer that')
+    .action(async (invite, options) => (await load()).join(invite, options));
+  command(relay, 'rekey', "replace the phones' key to the relay; they stay paired")
+    .option(...dir)
+    .option('--machines', "the machines' too; each must join again")
+    .action(async (options) => (await load()).rekey(options));
 }
 
 function addHost(program: Command): void {

@@ -10,6 +10,7 @@ import { machineCommands } from './machine-commands';
 import { confirm, notify, notifyOfError } from './notify';
 import type { Output } from './output';
 import { PairingPanel } from './pairing';
+import { addMachine } from './relay';
 import { resumeAll } from './resume-all';
 import type { Target } from './rows';
 import { sessionCommands } from './session-commands';
@@ -68,6 +69,7 @@ export function registerCommands(host: Host, surfaces: Surfaces, output: Output)
       pairing.show((sessions.find(({ id }) => id === shown) ?? sessions.findLast(isLive))?.id);
     },
     links: async () => (await import('./links')).showLinks(host),
+    addMachine: () => addMachine(host.paths.home),
     next: () => surfaces.openNext(),
     async answer(session: string, request: string, option: string) {
       const open = host.session(session)?.requests.some(({ id }) => id === request);

@@ -156,10 +156,11 @@ export const COMMANDS = {
   ...CHANGE_COMMANDS,
 
   routes: command(OWNER, {}),
-  /** Opens `route`, or else the one in use, and makes a pairing link that lands in `session`. */
+  /** Opens `route`, or else the one in use, and makes a pairing link that lands in `session`. `invite` joins a relay. */
   pair: command(OWNER, {
     route: v.optional(route),
     url: v.optional(short),
+    invite: v.optional(short),
     session: v.optional(id),
     peer: v.optional(v.boolean()),
   }),
@@ -226,7 +227,7 @@ interface Results extends ChangeResults, DeskResults, ProjectResults, WorktreeRe
   folders: Folders;
   routes: RouteInfo[];
   pair: Pairing;
-  invite: Pick<Pairing, 'code' | 'expiresAt'>;
+  invite: Pick<Pairing, 'code' | 'expiresAt'> & { secret: string };
   pushTest: PushReport[];
   status: { pid: number; url: string | null; build: Build; location: 'background' | 'window'; live: number };
   config: unknown;

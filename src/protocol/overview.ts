@@ -166,7 +166,7 @@ export interface Project {
 }
 
 /** Best first. */
-export const ROUTE_NAMES = ['tailscale', 'url', 'tunnel', 'lan', 'loopback'] as const;
+export const ROUTE_NAMES = ['tailscale', 'relay', 'url', 'tunnel', 'lan', 'loopback'] as const;
 export type Route = (typeof ROUTE_NAMES)[number];
 
 export interface Device {

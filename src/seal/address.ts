@@ -1,6 +1,10 @@
 import type { Duplex } from '../protocol/duplex';
 import { openSocket, type Socket } from './websocket';
 
+export const RELAY_PATH = '/relay';
+/** Bytes that a relay holds for one client. It may pack them all into one message. */
+export const MAX_PENDING = 8 * 1024 * 1024;
+
 /** Where a machine is. A pairing link holds one, and a stored pairing keeps all three fields. */
 export interface Address {
   /** Of the machine's bridge, or of its relay. */
@@ -11,7 +15,9 @@ export interface Address {
   relay?: string;
 }
 
-/** Opens the unsealed duplex to a machine, for `dialSealed` or `pairSealed`, which report a failure to connect. */
+/** Opens the unsealed duplex to a machine, for `dialSealed` or `pairSealed`. It may reject with a `Problem`. */
 export async function openAddress(WebSocket: new (url: string) => Socket, address: Address): Promise<Duplex> {
-  return openSocket(WebSocket, address.origin);
+  if (!address.relay) return openSocket(WebSocket, address.origin);
+  const { connectRelay, relayDuplex } = await import('./relay');
+  return relayDuplex(await connectRelay(WebSocket, address.origin, address.relay), address.hostKey);
 }

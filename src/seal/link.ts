@@ -17,6 +17,10 @@ export function makeLink({ origin, hostKey, secret, session, relay }: PairingLin
   return `${origin}/${LINK_MARK}${hostKey}.${secret}${session ? `.${session}` : ''}${relay ? `~${relay}` : ''}`;
 }
 
+/** Holds nothing but a relay's new key for devices, and so pairs nothing. */
+export const KEY_MARK = `${LINK_MARK}~`;
+export const makeKeyLink = (origin: string, relay: string): string => `${origin}/${KEY_MARK}${relay}`;
+
 export function parseLink(url: string): PairingLink {
   const [, origin, hostKey, secret, session, relay] = LINK.exec(url.trim()) ?? [];
   if (origin && isAddress(origin) && hostKey && secret)

@@ -1,20 +1,19 @@
 // A phone without a browser: the real seal and the real client over `ws`.
-import WebSocket from 'ws';
+import { dialMachine } from '../../src/bridge/dial';
 import { Client } from '../../src/client/client';
 import { when } from '../../src/client/when';
 import { REMOTE_WINDOW } from '../../src/protocol/channel';
 import { dialSealed, pairSealed } from '../../src/seal/device';
 import { newKey } from '../../src/seal/keys';
 import { parseLink } from '../../src/seal/link';
-import { openSocket } from '../../src/seal/websocket';
 
 /** Pairs a new key and connects nothing yet. To go through a proxy, give the link the proxy's port. */
 export async function pairKey(pairingUrl: string, name = 'Test phone') {
-  const { origin, hostKey, secret, session } = parseLink(pairingUrl);
+  const { origin, hostKey, secret, session, relay } = parseLink(pairingUrl);
   const keys = { hostKey, deviceKey: newKey() };
-  const id = await pairSealed(openSocket(WebSocket, origin), keys, { secret, name });
+  const id = await pairSealed(await dialMachine({ origin, hostKey, relay }), keys, { secret, name });
   /** Opens one more sealed duplex as this device, at another origin if one is given. */
-  const dial = (at = origin) => dialSealed(openSocket(WebSocket, at), keys);
+  const dial = async (at = origin) => dialSealed(await dialMachine({ origin: at, hostKey, relay }), keys);
   return { id, keys, origin, session, dial };
 }
 

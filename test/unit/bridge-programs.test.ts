@@ -25,7 +25,7 @@ const serving = (port, Handlers) => ({ TCP: { [port]: { HTTPS: true } }, Web: { 
 test('without the programs, Tailscale comes with steps and no tunnel is offered', async () => {
   const { bridge } = await testBridge();
   const routes = await bridge.routes();
-  expect(routes.map(({ route }) => route)).toEqual(['tailscale', 'url', 'lan', 'loopback']);
+  expect(routes.map(({ route }) => route)).toEqual(['tailscale', 'relay', 'url', 'lan', 'loopback']);
   expect(routes[0].steps[0]).toContain('https://tailscale.com/download');
   await expect(bridge.pair({ route: 'tailscale' })).rejects.toThrow('https://tailscale.com/download');
   await expect(bridge.pair({ route: 'tunnel' })).rejects.toThrow('needs `cloudflared`');

@@ -113,7 +113,7 @@ describe("the user's own address", () => {
     await bridge.stopSharing();
     expect((await bridge.pair({})).route).toBe('loopback');
     expect(seen.sharing).toBeNull();
-    expect((await bridge.routes())[1]).toMatchObject({ route: 'url', url: OWN });
+    expect((await bridge.routes())[2]).toMatchObject({ route: 'url', url: OWN });
     expect((await bridge.pair({ route: 'url' })).url).toMatch(OWN);
   });
 
@@ -155,7 +155,7 @@ describe('this Wi-Fi', () => {
   async function join(bridge) {
     const leave = joinNetwork('wlan0', ADDRESS);
     onTestFinished(leave);
-    await expect.poll(async () => (await bridge.routes())[2].url).toContain(ADDRESS);
+    await expect.poll(async () => (await bridge.routes())[3].url).toContain(ADDRESS);
     return leave;
   }
 
@@ -180,7 +180,7 @@ describe('this Wi-Fi', () => {
     onTestFinished(joinNetwork('eth7', '203.0.113.5'));
     const { bridge, seen } = await testBridge();
     await bridge.pair({ url: OWN });
-    expect((await bridge.routes())[2]).toMatchObject({ route: 'lan', unavailable: expect.stringContaining('Wi-Fi') });
+    expect((await bridge.routes())[3]).toMatchObject({ route: 'lan', unavailable: expect.stringContaining('Wi-Fi') });
     await expect(bridge.pair({ route: 'lan' })).rejects.toMatchObject({ code: 'no-network' });
     expect(seen.sharing.route).toBe('url');
   });

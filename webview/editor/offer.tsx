@@ -91,10 +91,12 @@ export function OfferView({ offer, devices, session, renew }: OfferProps) {
           {session ? `It opens the session “${session}”. ` : ''}Whoever uses this code can run anything that you can, so
           show it to no one else.
         </p>
-        <p>
-          Or go to <b>{new URL(offer.url).origin}</b> and type
-          <output aria-label="Pairing code">{offer.code}</output>
-        </p>
+        {offer.route !== 'relay' && (
+          <p>
+            Or go to <b>{new URL(offer.url).origin}</b> and type
+            <output aria-label="Pairing code">{offer.code}</output>
+          </p>
+        )}
         <div class="actions">
           <Button onClick={copy}>{copied === offer.url ? 'Copied' : 'Copy link'}</Button>
           <Button onClick={renew}>New code</Button>

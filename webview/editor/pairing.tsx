@@ -15,6 +15,7 @@ import './pairing.css';
 
 const REMINDERS: Partial<Record<Route, string>> = {
   tailscale: 'The phone must be connected to Tailscale, with the same account.',
+  relay: 'To add another machine, run “Baton: Add machine to your relay”.',
   tunnel: 'A public address. Its pairings end when you stop sharing, or when Baton stops.',
 };
 

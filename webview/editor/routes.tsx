@@ -12,7 +12,7 @@ interface RoutesProps {
   current: Route | undefined;
   /** The route that was last chosen, and how that went. */
   attempt: { route: Route | undefined; busy: boolean; error?: string };
-  choose(choice: { route: Route; url?: string }): void;
+  choose(choice: { route: Route; url?: string; invite?: string }): void;
   cancel?: () => void;
 }
 
@@ -62,7 +62,10 @@ function RouteCard({ info, inUse, attempt, checking, choose, recheck }: CardProp
   const { busy, error }: Partial<typeof attempt> = attempt.route === route ? attempt : {};
   const [address, setAddress] = useState(info.url ?? '');
   const url = route === 'url' ? address.trim() : undefined;
-  const use = () => url !== '' && choose({ route, url });
+  const invite = route === 'relay' && unavailable ? address.trim() : undefined;
+  const blocked = unavailable && invite === undefined;
+  const missing = url === '' || invite === '';
+  const use = () => missing || choose({ route, url, invite });
   return (
     <div class="route" role="group" aria-label={info.label}>
       <h2>
@@ -94,7 +97,7 @@ function RouteCard({ info, inUse, attempt, checking, choose, recheck }: CardProp
           ))}
         </ol>
       )}
-      {!unavailable && <Failure error={error && <Advice text={error} />} />}
+      {!blocked && <Failure error={error && <Advice text={error} />} />}
       <div class="actions">
         {url !== undefined && (
           <Field
@@ -105,13 +108,22 @@ function RouteCard({ info, inUse, attempt, checking, choose, recheck }: CardProp
             onSubmit={use}
           />
         )}
-        {unavailable ? (
+        {invite !== undefined && (
+          <Field
+            label="Invite"
+            placeholder="baton relay join baton:…"
+            value={address}
+            onInput={setAddress}
+            onSubmit={use}
+          />
+        )}
+        {blocked ? (
           <Button disabled={checking} onClick={recheck}>
             Check again
           </Button>
         ) : (
-          <Button kind="primary" disabled={attempt.busy || url === ''} onClick={use}>
-            {busy ? 'Opening…' : 'Use this route'}
+          <Button kind="primary" disabled={attempt.busy || missing} onClick={use}>
+            {busy ? 'Opening…' : invite === undefined ? 'Use this route' : 'Join'}
           </Button>
         )}
       </div>

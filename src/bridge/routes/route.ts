@@ -2,6 +2,7 @@ import type { Socket } from 'node:net';
 import type { RouteInfo } from '../../protocol/commands';
 import type { Sharing } from '../../protocol/overview';
 import type { Env } from '../../system/environment';
+import type { Uplink } from '../relay/uplink';
 
 export interface RouteContext {
   /** The bridge's port on loopback. */
@@ -12,6 +13,10 @@ export interface RouteContext {
   url: string | undefined;
   /** The environment in which a route's program is found and run. */
   env(): Promise<Env>;
+  /** `BATON_HOME`. */
+  home: string;
+  /** Loads the connection to the relay. */
+  uplink(): Promise<Uplink>;
   /** Aborts when the host stops. */
   signal: AbortSignal;
 }

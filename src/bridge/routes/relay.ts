@@ -1,0 +1,38 @@
+import { messageOf } from '../../protocol/errors';
+import { readMember, SET_UP } from '../relay/member';
+import type { RouteKind } from './route';
+
+function joined(home: string): { url: string } | { unavailable: string } {
+  try {
+    const member = readMember(home);
+    return member ? { url: member.origin } : { unavailable: `This machine has joined no relay. ${SET_UP}` };
+  } catch (error) {
+    return { unavailable: messageOf(error) };
+  }
+}
+
+export const relay: RouteKind = {
+  lasts: 'until stopped',
+
+  describe: ({ home }) => ({
+    label: 'My relay',
+    description: 'A server of yours that all your machines dial out to. None of them opens a port.',
+    trusts: 'Whoever runs the relay: it cannot read your sessions, but it serves the app, and could change it.',
+    awayFromHome: true,
+    push: true,
+    stableAddress: true,
+    ...joined(home),
+  }),
+
+  async open({ uplink, resumed }) {
+    const link = await uplink();
+    try {
+      return { url: await link.open(), closesAt: null };
+    } catch (error) {
+      if (!resumed) link.stop();
+      throw error;
+    }
+  },
+
+  undo: async ({ uplink }) => (await uplink()).stop(),
+};
