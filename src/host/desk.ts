@@ -1,4 +1,5 @@
 import type { DESK_COMMANDS } from '../protocol/desk';
+import { changeHandlers } from '../sessions/changes/handlers';
 import type { Desk, DeskOptions } from '../sessions/desk/desk';
 import type { Session } from '../sessions/session';
 import type { Sessions } from '../sessions/sessions';
@@ -6,9 +7,11 @@ import { turnEvents, type TurnChanges } from '../sessions/turn-events';
 import type { Handlers } from './handlers';
 
 /** Connects the desk, which is loaded with the first window or turn, to the commands and the turns. */
-export function wireDesk(sessions: Sessions, options: DeskOptions) {
+export function wireDesk(sessions: Sessions, options: Omit<DeskOptions, 'textOf'>) {
+  const textOf = async (session: string, content: string) =>
+    (await changeHandlers(sessions).changeContent({ session, content })).text;
   let loading: Promise<Desk> | undefined;
-  const desk = () => (loading ??= import('../sessions/desk/desk').then(({ Desk }) => new Desk(options)));
+  const desk = () => (loading ??= import('../sessions/desk/desk').then(({ Desk }) => new Desk({ ...options, textOf })));
   const began = (session: Session) => void desk().then((it) => it.began(session), options.problem);
   const ended = (session: Session, changes: TurnChanges | null) =>
     void desk()

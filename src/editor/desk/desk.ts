@@ -13,7 +13,8 @@ function announcement(): Announcement {
     folders: places().map(({ real }) => real),
     can: isTrusted ? ['diagnostics', 'tasks'] : [],
     unsaved: textDocuments.filter(({ isDirty, uri }) => isDirty && uri.scheme === 'file').map(({ uri }) => pathOf(uri)),
-    tests: vscode.workspace.getConfiguration('baton').get('testAfterTurn') === true,
+    // Never the workspace's value, which an agent can write.
+    tests: vscode.workspace.getConfiguration('baton').inspect('testAfterTurn')?.globalValue === true,
   };
 }
 
