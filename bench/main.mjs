@@ -1,6 +1,7 @@
 import os from 'node:os';
 import which from 'which';
 import { makeSandbox } from '../test/rig/sandbox';
+import { diff } from './diff.mjs';
 import { history } from './history.mjs';
 import { activation, cli, echo, flood, idle, load, medians } from './measures.mjs';
 import { baton, ttyd } from './products.mjs';
@@ -29,6 +30,13 @@ const MEASURES = {
     MB: ['Extra memory with both open', 'MB', 30],
     list: ['List 2,000 conversations', 'ms', 300],
     search: ['Search their 750 MB', 'ms'],
+  },
+  diff: {
+    run: diff,
+    alone: true,
+    open: ['Open a 5,000-line diff', 'ms'],
+    p50: ['A frame as it scrolls, p50', 'ms'],
+    p99: ['A frame as it scrolls, p99', 'ms'],
   },
   soak: {
     run: soak,

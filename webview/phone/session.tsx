@@ -11,6 +11,7 @@ import type { Machine } from './machines';
 import { home, push, replace, route } from './route';
 import { Dot, placeOf } from './row';
 
+const Changes = lazy(async () => (await import('./review/changes')).Changes);
 const Menu = lazy(async () => (await import('./menu')).Menu);
 const Terminal = lazy(async () => (await import('./terminal')).Terminal);
 
@@ -33,7 +34,7 @@ const TABS = { chat: 'Chat', changes: 'Changes', terminal: 'Terminal' };
 
 function tabsOf(session: Session, overview: Overview | undefined): (keyof typeof TABS)[] {
   if (!hasChat(session, overview)) return ['terminal'];
-  return session.can.terminal ? ['chat', 'terminal'] : ['chat'];
+  return session.can.terminal ? ['chat', 'changes', 'terminal'] : ['chat', 'changes'];
 }
 
 export function tabOf(session: Session, overview: Overview | undefined) {
@@ -106,6 +107,7 @@ export function SessionScreen({ id, machine }: { id: string; machine: Machine })
         <div class={shown === 'chat' ? undefined : 'behind'}>
           <Chat session={id} />
         </div>
+        {session && shown === 'changes' && <Changes session={session} />}
         {session && shown === 'terminal' && <Terminal session={session} />}
       </main>
       {session && Page && (

@@ -27,7 +27,11 @@ export function Commit({ session }: { session: Session }) {
   const props = read.value && { session: session.id, repository: read.value, reload: read.retry };
   return (
     <div class="view review">
-      <Bar title="Commit and push" subtitle={placeOf(session)} parent={{ session: session.id, tab: 'changes' }} />
+      <Bar
+        title="Commit and push"
+        subtitle={placeOf({ ...session, branch: read.value?.branch ?? null })}
+        parent={{ session: session.id, tab: 'changes' }}
+      />
       <ConnectionBanner />
       {props ? (
         <div class="home reading publish">
@@ -143,7 +147,7 @@ function Publishing({ session, repository: { branch, remote, ahead, subject, gh 
     ahead === null ? `is not on ${remote} yet` : ahead ? `has ${count(ahead, 'commit')} to push` : 'is pushed';
   return (
     <section class="stack" aria-label="Push">
-      <h2 class="caption">{`${branch} ${state}`}</h2>
+      <h2 class="caption">{`Branch ${branch} ${state}`}</h2>
       <p class="note">Last commit: {subject}</p>
       {form ? (
         <>
