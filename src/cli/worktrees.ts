@@ -5,7 +5,7 @@ import { Problem } from '../protocol/errors';
 import { randomId } from '../protocol/ids';
 import { callerEnv, connect } from './connection';
 import { type Format, note, print } from './output';
-import { change, enter } from './sessions';
+import { change, enter, live } from './sessions';
 
 export async function status(key: string, options: Format): Promise<void> {
   const host = await connect();
@@ -15,13 +15,15 @@ export async function status(key: string, options: Format): Promise<void> {
 
 export async function merge(key: string, options: Format & { message?: string; handOver?: boolean }): Promise<void> {
   const host = await connect();
-  const { id: session, name } = await host.session(key);
+  const found = await host.session(key);
+  const { id: session, name } = found;
   const merged = await host.call('merge', { id: randomId(), session, message: options.message });
   const { outcome, message, files, prompt } = merged;
   print(options, merged, () => [message, listText(files)].filter(Boolean).join('\n'));
   if (outcome !== 'conflict') return;
   if (!prompt) throw new Problem('Resolve the conflict in the worktree, and merge again.');
   if (!options.handOver) throw new Problem(`Hand it to the agent with \`baton merge ${session} --hand-over\`.`);
+  live(found);
   await host.call('prompt', { id: randomId(), session, text: prompt });
   throw new Problem(`${name} was asked to resolve the conflict. Merge again when it has.`);
 }

@@ -38,6 +38,7 @@ test('a second agent is offered a worktree, which the editor opens, merges and d
   await window.choice('Claude Code').click();
   await expect.poll(async () => (await desk.sessions())[2]).toMatchObject({ agent: 'claude', cwd: tree.folder });
   await expect.poll(() => desk.box.model.prompts.join()).toContain('User: Your work conflicts with main');
+  await (await chatIn(window)).getByText('You said: Continue').waitFor();
 
   const [opened] = await Promise.all([
     window.page.context().waitForEvent('page'),

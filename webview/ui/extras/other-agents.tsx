@@ -22,7 +22,7 @@ export function OtherAgents({ session, onStarted }: { session: Session; onStarte
       {found && (
         <p>
           {choices.length
-            ? 'It starts in the same folder with a digest of this conversation. This session stops.'
+            ? 'The agent that you choose starts in the same folder with a digest of this conversation. This session stops.'
             : 'No other agent is installed. Install one under Agents.'}
         </p>
       )}
