@@ -46,7 +46,7 @@ export function registerCommands(host: Host, surfaces: Surfaces, output: Output)
   }
 
   const commands: Record<string, (...args: never[]) => unknown> = {
-    ...sessionCommands(host, surfaces, agents),
+    ...sessionCommands(host, surfaces),
     ...machineCommands(host),
     ...desk.commands,
     start: (target?: Target) => start({ folder: target?.folder, agent: target?.agent }),

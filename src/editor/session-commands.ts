@@ -5,19 +5,17 @@ import { Problem } from '../protocol/errors';
 import { MAX_NAME } from '../protocol/limits';
 import { isLive, type Session } from '../protocol/overview';
 import { oneLine } from '../protocol/text';
-import type { Agents } from './agents';
 import type { Host } from './host';
 import { inert } from './inert';
 import { confirm } from './notify';
 import { changeSetting } from './options';
 import type { Target } from './rows';
-import { switchAgent } from './start';
 import { lookOf, OFFERS } from './status';
 import type { Surfaces } from './surfaces';
-import { discard, merge, openWorktree } from './worktrees';
+import { discard, merge, openWorktree, switchAgent } from './worktrees';
 
 /** The commands that act on one session: the one that a row or a link names, or else one that the user picks. */
-export function sessionCommands(host: Host, surfaces: Surfaces, agents: Agents) {
+export function sessionCommands(host: Host, surfaces: Surfaces) {
   const { client } = host;
 
   async function choose(target: Target | undefined, fits: (session: Session) => boolean): Promise<Session | undefined> {
@@ -116,12 +114,12 @@ export function sessionCommands(host: Host, surfaces: Surfaces, agents: Agents) 
     }, OFFERS.restart),
     switchAgent: on(
       async (session) => {
-        const started = await switchAgent(host, agents, session);
+        const started = await switchAgent(host, session);
         if (started) surfaces.openStarted(started);
       },
       (session) => surfaces.hasChat(session),
     ),
-    openWorktree: on(openWorktree, OFFERS.worktree),
+    openWorktree: on((session) => openWorktree(host, session), OFFERS.worktree),
     merge: on((session) => merge(host, session), OFFERS.worktree),
     discard: on((session) => discard(host, session), OFFERS.worktree),
     rename: on(rename),

@@ -45,17 +45,14 @@ function choicesOf(agents: Agent[], diagnoses: Record<string, Diagnosis>): Choic
 }
 
 /** The pick opens at once, and is filled once, so that no row moves under the pointer. */
-function pickAgent(host: Host, agents: Agents, folder: string, takeOver?: string): Promise<Wish | undefined> {
+function pickAgent(host: Host, agents: Agents, folder: string): Promise<Wish | undefined> {
   const pick = vscode.window.createQuickPick<Choice>();
   pick.placeholder = `Choose an agent to start in ${oneLine(basename(folder))}`;
-  pick.title = takeOver;
   pick.busy = true;
   const fill = async () => {
     await host.ensure();
     await agents.locate();
-    const all = host.overview.peek()?.agents ?? [];
-    const choices = choicesOf(takeOver ? all.filter(({ chat }) => chat) : all, agents.diagnoses.peek());
-    pick.items = takeOver ? choices.map((choice) => ({ ...choice, buttons: [] })) : choices;
+    pick.items = choicesOf(host.overview.peek()?.agents ?? [], agents.diagnoses.peek());
     pick.busy = false;
   };
   return new Promise<Wish | undefined>((resolve, reject) => {
@@ -83,14 +80,4 @@ export async function startSession(host: Host, agents: Agents, given: Wish = {})
   if (given.withOptions || wish.withOptions) return askOptions(host, agent, cwd, profile, start);
   const worktree = agent.chat ? await askWorktree(host, cwd) : undefined;
   return worktree === null ? undefined : start({ profile, worktree });
-}
-
-/** Asks which agent is to take a session's work over, and starts it. */
-export async function switchAgent(host: Host, agents: Agents, from: Session): Promise<Session | undefined> {
-  const title = inert(`Stop ${oneLine(from.name)}, and give its conversation to another agent`);
-  const wish = await pickAgent(host, agents, from.cwd, title);
-  const agent = wish && (await agents.get(wish.agent));
-  if (!agent || !(await agents.prepare(agent))) return undefined;
-  const { id } = await host.client.post('switchAgent', { session: from.id, agent: agent.id, profile: wish.profile });
-  return when(() => host.session(id));
 }

@@ -1,5 +1,8 @@
 import * as vscode from 'vscode';
+import { NO_SUCCESSOR, successorsOf } from '../client/successors';
 import { DISCARDS, groupsOf, listText, PLACES, unmergedText } from '../client/unmerged';
+import { when } from '../client/when';
+import { Problem } from '../protocol/errors';
 import type { Session } from '../protocol/overview';
 import { oneLine } from '../protocol/text';
 import type { Host } from './host';
@@ -20,8 +23,28 @@ export async function askWorktree({ client }: Host, cwd: string): Promise<boolea
   return (await vscode.window.showQuickPick(choices, { placeHolder }))?.worktree ?? null;
 }
 
-export const openWorktree = ({ cwd }: Session) =>
-  vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(cwd), { forceNewWindow: true });
+export async function openWorktree({ machines }: Host, { id, cwd }: Session): Promise<void> {
+  if (machines.of(id)) throw new Problem(`This worktree is on another machine. Open ${oneLine(cwd, 400)} there.`);
+  await vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(cwd), { forceNewWindow: true });
+}
+
+/** Asks which agent is to take a session's work over, and starts it. */
+export async function switchAgent(host: Host, from: Session): Promise<Session | undefined> {
+  const { client, overview } = host.machineOf(from.id);
+  const { agents: found } = await client.call('doctor', { quick: true });
+  const choices = successorsOf(from, overview.value?.agents ?? [], found);
+  if (!choices.length) throw new Problem(NO_SUCCESSOR);
+  const chosen = await vscode.window.showQuickPick(
+    choices.map((choice) => ({ ...choice, label: inert(oneLine(choice.label)) })),
+    {
+      title: 'Continue with another agent',
+      placeHolder: 'It gets a digest of the conversation, and this session stops',
+    },
+  );
+  if (!chosen) return undefined;
+  const { id } = await client.post('switchAgent', { session: from.id, agent: chosen.agent, profile: chosen.profile });
+  return when(() => host.session(id));
+}
 
 export async function merge({ client }: Host, { id: session, name, title }: Session): Promise<void> {
   const { into, commits, files, mark } = await client.call('unmerged', { session });

@@ -42,7 +42,11 @@ export async function addWorktree(home: string, cwd: string, name: string, env: 
   const worktree: Worktree = { root, folder, branch: `baton-${key}`, base, copies: [], merges: [] };
   const inside = join(folder, relative(root, cwd));
   try {
-    await unattended('git', ['-c', 'checkout.workers=0', 'worktree', 'add', '--quiet', '-b', worktree.branch, folder, start], { cwd: root, env });
+    await unattended(
+      'git',
+      ['-c', 'checkout.workers=0', 'worktree', 'add', '--quiet', '-b', worktree.branch, folder, start],
+      { cwd: root, env },
+    );
     worktree.copies = await copyIncluded(worktree);
     await mkdir(inside, { recursive: true });
     saveWorktree(worktree);

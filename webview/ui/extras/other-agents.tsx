@@ -1,8 +1,12 @@
 import { useEffect, useState } from 'preact/hooks';
+import { NO_SUCCESSOR, successorsOf } from '../../../src/client/successors';
 import type { Diagnosis } from '../../../src/protocol/commands';
 import type { Session } from '../../../src/protocol/overview';
 import { Failure, useAction } from '../action';
 import { useSurface } from '../surface';
+
+const TAKES_OVER =
+  'The agent that you choose starts in the same folder with a digest of this conversation. This session stops.';
 
 /** A button for each installed agent or profile that can take a session's work over. */
 export function OtherAgents({ session, onStarted }: { session: Session; onStarted(id: string): void }) {
@@ -10,22 +14,11 @@ export function OtherAgents({ session, onStarted }: { session: Session; onStarte
   const { run, busy, error } = useAction();
   const [found, setFound] = useState<Diagnosis[]>();
   useEffect(() => run(async () => setFound((await client.call('doctor', { quick: true })).agents)), []);
-  const choices = (client.overview.value?.agents ?? [])
-    .filter(({ id, chat, enabled }) => chat && enabled && found?.some((each) => each.id === id && each.path))
-    .flatMap(({ id: agent, label, profiles }) => [
-      ...(agent === session.agent ? [] : [{ agent, label, profile: undefined }]),
-      ...profiles.map((profile) => ({ agent, label: `${label} · ${profile}`, profile })),
-    ]);
+  const choices = successorsOf(session, client.overview.value?.agents ?? [], found ?? []);
   const disabled = busy || client.link.value.state !== 'online';
   return (
     <>
-      {found && (
-        <p>
-          {choices.length
-            ? 'The agent that you choose starts in the same folder with a digest of this conversation. This session stops.'
-            : 'No other agent is installed. Install one under Agents.'}
-        </p>
-      )}
+      {found && <p>{choices.length ? TAKES_OVER : NO_SUCCESSOR}</p>}
       {choices.map(({ label, ...choice }) => (
         <Button
           key={label}
