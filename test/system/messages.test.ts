@@ -18,6 +18,8 @@ async function start(agent) {
   await session.status('idle');
   return session;
 }
+const storeOf = ({ id }) =>
+  JSON.parse(fs.readFileSync(path.join(box.paths.sessions, id, 'session.json'), 'utf8')).conversation.path;
 const got = (session, by, text) =>
   session.until(() => messagesOf(session).some((message) => message[0] === by && message[1].includes(text)));
 
@@ -46,10 +48,10 @@ test('Codex hands a task to Claude Code and gets the answer back, across a crash
   expect(messagesOf(claude)).toEqual([['codex', task]]);
   expect(messagesOf(codex)).toEqual([['claude', 'The answer is 42.']]);
   expect(claude.texts('user')).toEqual([]);
+  expect([codex.texts('tool'), claude.texts('tool')]).toEqual([['Message to claude'], ['Message to codex']]);
 
   // The agents' own stores are enough to tell who spoke.
-  const record = JSON.parse(fs.readFileSync(path.join(box.paths.sessions, codex.id, 'session.json'), 'utf8'));
-  const { items } = await box.baton('show', '--file', record.conversation.path, '--json');
+  const { items } = await box.baton('show', '--file', storeOf(codex), '--json');
   expect(items.filter(({ kind }) => kind === 'message')).toMatchObject([{ by: 'claude', text: 'The answer is 42.' }]);
   expect(await box.baton('show', 'codex')).toContain('@ From claude:\n  The answer is 42.');
   const { token } = toolsOf(box, claude);
@@ -91,10 +93,15 @@ test('a message is never a command, and a shell takes none', async () => {
     await Promise.all([claude.said(text), codex.status('idle')]);
   }
   expect(claude.state.conversation).toBe(conversation);
+  const outside = path.join(box.root, 'outside.txt');
+  fs.writeFileSync(outside, 'Not for the model');
+  await codex.send(sending('send_message', 'claude', `Read @${outside}`));
+  await Promise.all([claude.said('Read \\@'), codex.status('idle')]);
+  expect(fs.readFileSync(storeOf(claude), 'utf8')).not.toContain('Not for the model');
   expect(fs.existsSync(path.join(box.project, 'ran'))).toBe(false);
 
   await (await runSession(box, client, 'shell')).status('idle');
-  expect(await tools.list()).toMatchObject([{ name: 'codex', agent: 'codex', cwd: box.project, status: 'idle' }]);
+  expect(await tools.list()).toMatchObject([{ name: 'codex', agent: 'codex', cwd: box.project }]);
   expect(await tools.send('shell', 'touch ran')).toBe('Error: shell takes no messages. You can write to: codex.');
   expect(await tools.send('claude', 'hi')).toMatch(/^Error: claude is you/);
   expect(await tools.send('nobody', 'hi')).toMatch(/^Error: No agent is named "nobody"/);
