@@ -22,7 +22,9 @@ export function unwrap(prompt: string): { by: string; text: string } | undefined
 
 /** Agents store a message under the user's name, and the call that sent one under the tool's. */
 export function asMessage(item: Item): Item {
-  const to = /(^|baton[\W_]+)send_message$/.test(item.tool?.name ?? '') && /"to": ?"([^"]{1,120})"/.exec(item.tool?.input ?? '')?.[1];
+  const to =
+    /(^|baton[\W_]+)send_message$/.test(item.tool?.name ?? '') &&
+    /"to": ?"([^"]{1,120})"/.exec(item.tool?.input ?? '')?.[1];
   if (to) return { ...item, text: `Message to ${to}` };
   const message = item.kind === 'user' && unwrap(item.text);
   return message ? { ...item, ...message, kind: 'message' } : item;

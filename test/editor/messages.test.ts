@@ -18,7 +18,10 @@ test('the editor links a machine, completes its agent, shows the reply as from t
   await window.command('Baton: Link machines for messages');
   await window.choice('Use an invitation').click();
   await enter(window, 'Paste the invitation', (await far.baton('link', '--json')).url);
-  await window.page.getByText(/^Linked with/).first().waitFor();
+  await window.page
+    .getByText(/^Linked with/)
+    .first()
+    .waitFor();
   const [{ name: machine }] = await desk.box.baton('links', '--json');
 
   await composer(chat).fill('Ask @te');

@@ -87,7 +87,9 @@ test('a missing, old or crashing agent and a lost folder each name the cause and
 
   install('echo 1.0.0');
   await expect(start('claude')).rejects.toThrow('too old');
-  install('[ "$1" = --version ] && echo 2.1.200 && exit; cp "$2" settings; echo "Out of cheese"; exit 3');
+  install(
+    '[ "$1" = --version ] && echo 2.1.200 && exit; until [ "$1" = --settings ]; do shift; done; cp "$2" settings; echo "Out of cheese"; exit 3',
+  );
   const crashed = await start('claude');
   await crashed.status('failed');
   expect(crashed.state.reason).toMatch(/code 3: "Out of cheese".*Resume/);
