@@ -1,6 +1,7 @@
 import os from 'node:os';
 import which from 'which';
 import { makeSandbox } from '../test/rig/sandbox';
+import { changes } from './changes.mjs';
 import { diff } from './diff.mjs';
 import { history } from './history.mjs';
 import { activation, cli, echo, flood, idle, load, medians } from './measures.mjs';
@@ -37,6 +38,13 @@ const MEASURES = {
     open: ['Open a 5,000-line diff', 'ms'],
     p50: ['A frame as it scrolls, p50', 'ms'],
     p99: ['A frame as it scrolls, p99', 'ms'],
+  },
+  changes: {
+    run: changes,
+    alone: true,
+    first: ['First snapshot of 50,000 files', 'ms'],
+    later: ['Each later one, with 10 edits', 'ms', 200],
+    diff: ['A diff of 5,000 lines', 'ms'],
   },
   soak: {
     run: soak,

@@ -3,6 +3,7 @@ import { installApp } from '../local/app';
 import { isLive } from '../protocol/overview';
 import { Agents } from './agents';
 import { AgentsView } from './agents-view';
+import { ChangesView } from './changes/view';
 import { openDesk } from './desk/commands';
 import { HistoryView } from './history';
 import type { Host } from './host';
@@ -32,6 +33,7 @@ export function registerCommands(host: Host, surfaces: Surfaces, output: Output)
   const report = (error: unknown) => notifyOfError(error, output.log);
   const agents = new Agents(host, surfaces);
   const agentsView = new AgentsView(host, agents);
+  const changes = new ChangesView(host, report);
   const history = new HistoryView(host);
   const desk = openDesk(host, surfaces);
 
@@ -46,7 +48,8 @@ export function registerCommands(host: Host, surfaces: Surfaces, output: Output)
   }
 
   const commands: Record<string, (...args: never[]) => unknown> = {
-    ...sessionCommands(host, surfaces),
+    ...sessionCommands(host, surfaces, changes),
+    ...changes.commands,
     ...machineCommands(host),
     ...desk.commands,
     start: (target?: Target) => start({ folder: target?.folder, agent: target?.agent }),
@@ -98,6 +101,7 @@ export function registerCommands(host: Host, surfaces: Surfaces, output: Output)
 
   return vscode.Disposable.from(
     agentsView,
+    changes,
     history,
     desk,
     ...Object.entries(commands).map(([name, run]) =>

@@ -5,6 +5,7 @@ import { Problem } from '../protocol/errors';
 import { MAX_NAME } from '../protocol/limits';
 import { isLive, type Session } from '../protocol/overview';
 import { oneLine } from '../protocol/text';
+import type { ChangesView } from './changes/view';
 import type { Host } from './host';
 import { inert } from './inert';
 import { confirm } from './notify';
@@ -15,7 +16,7 @@ import type { Surfaces } from './surfaces';
 import { discard, merge, openWorktree, switchAgent } from './worktrees';
 
 /** The commands that act on one session: the one that a row or a link names, or else one that the user picks. */
-export function sessionCommands(host: Host, surfaces: Surfaces) {
+export function sessionCommands(host: Host, surfaces: Surfaces, changes: ChangesView) {
   const { client } = host;
 
   async function choose(target: Target | undefined, fits: (session: Session) => boolean): Promise<Session | undefined> {
@@ -119,6 +120,12 @@ export function sessionCommands(host: Host, surfaces: Surfaces) {
       },
       (session) => surfaces.hasChat(session),
     ),
+    changes: (target?: Target & { step?: string }) =>
+      on(({ id }) => changes.show({ session: id, scope: target?.step ? 'turn' : 'session', step: target?.step }))(
+        target,
+      ),
+    undo: (target?: Target & { step?: string }) =>
+      on(({ id }) => changes.undo({ session: id, step: target?.step }))(target),
     openWorktree: on((session) => openWorktree(host, session), OFFERS.worktree),
     merge: on((session) => merge(host, session), OFFERS.worktree),
     discard: on((session) => discard(host, session), OFFERS.worktree),

@@ -35,7 +35,7 @@ export const CHANGE_COMMANDS = {
     /** The user has seen the files that `confirm` listed. */
     confirmed: v.optional(v.boolean()),
   }),
-  /** The user saved this file in an editor, so a turn that is running did not make all of its change. */
+  /** The user saved the file at this real path, so a running turn did not make all of its change. */
   fileSaved: command(OWNER, { path: short }),
 };
 

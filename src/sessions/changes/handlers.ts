@@ -1,4 +1,3 @@
-import { existsSync, realpathSync } from 'node:fs';
 import type { CHANGE_COMMANDS } from '../../protocol/changes';
 import type { Args, Result } from '../../protocol/commands';
 import type { Sessions } from '../sessions';
@@ -18,7 +17,6 @@ export function changeHandlers(sessions: Sessions): Handlers {
     markViewed: async (args) => (await lists()).markViewed(await of(args), args),
     markSeen: async (args) => (await lists()).markSeen(await of(args), args),
     undo: async (args) => (await import('./undo')).undo(await of(args), args),
-    fileSaved: async ({ path }) =>
-      (await import('./witness')).noteSaved(existsSync(path) ? realpathSync.native(path) : path),
+    fileSaved: async ({ path }) => (await import('./witness')).noteSaved(path),
   };
 }

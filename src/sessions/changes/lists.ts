@@ -1,11 +1,13 @@
 import type { ChangeList } from '../../protocol/changes';
 import type { Args } from '../../protocol/commands';
 import { Problem } from '../../protocol/errors';
+import { pathsIn } from '../../system/paths';
 import { againstBase } from '../../workspace/snapshots/against-base';
 import { compare, describe, type Change } from '../../workspace/snapshots/compare';
 import { lookIn } from '../../workspace/snapshots/names';
 import type { Store } from '../../workspace/snapshots/store';
 import { snapshot } from '../../workspace/snapshots/take';
+import { worktreeOf } from '../../workspace/worktree-note';
 import { MAX_LISTED, type Checkpoints } from './checkpoints';
 import { summarize, type Ledger, type StoredStep } from './ledger';
 
@@ -39,7 +41,9 @@ export async function listChanges(all: Checkpoints, args: Args<'changes'>): Prom
 type Found = Pick<ChangeList, 'snapshot' | 'step' | 'base'> & { changes: Change[] };
 
 async function inScope(store: Store, ledger: Ledger, { scope, step: id }: Args<'changes'>): Promise<Found> {
-  if (scope === 'branch') return againstBase(store);
+  if (scope === 'branch') {
+    return againstBase(store, worktreeOf(pathsIn(store.home).worktrees, store.place.root)?.base ?? undefined);
+  }
   const between = (from: string, to: string) => compare(store.git(), from, to, '-M', '--numstat');
   const { first, seen = first, open, steps } = ledger;
   if (scope === 'turn' && (id ? id !== open?.id : !open)) {

@@ -80,7 +80,9 @@ async function revert(
   }
 
   const what = path === undefined ? naming(step) : `${oneLine(path)} of ${naming(step)}`;
-  const did = restored.length ? `Undid ${what}: ${count(restored.length)}.` : `Nothing was left to undo of ${what}.`;
+  const did = restored.length
+    ? `${step.undo ? 'Reversed' : 'Undid'} ${what}: ${count(restored.length)}.`
+    : `Nothing was left to undo of ${what}.`;
   const message = [did, ...(step.late ? [LATE] : []), NOT_COVERED].join(' ');
   const result: Undone = { outcome: 'done', message, step: id, restored, files: left };
   const to = await treeAfter(store, now, writes);

@@ -21,6 +21,7 @@ export async function planRevert(store: Store, changes: Change[], since: number,
   const later = new Map((await compare(store.git(), then, now)).map(({ name, after }) => [name, after]));
   const current = (name: string, was: Entry | null) => (later.has(name) ? (later.get(name) ?? null) : was);
   const look = lookIn(store.place.root);
+  const kept = new Set(changes.map(({ before }) => before?.id));
   const plan: Plan = { writes: [], conflicts: [], left: [] };
   const note = (list: FileNote[], name: string, reason: string) => list.push({ path: shown(name), reason });
   for (const { name, oldName, before, after } of changes) {
@@ -28,8 +29,9 @@ export async function planRevert(store: Store, changes: Change[], since: number,
     const moved = name !== oldName;
     const atOld = moved ? current(oldName, null) : found;
     if (moved ? !found && atOld : same(found, before)) continue;
-    // Undoing an undo has no such doubt, and gives no time.
-    const older = !before && (look(name)?.birthtimeMs || look(name)?.ctimeMs || Infinity) < since;
+    // A file that only came into view during the turn may exist nowhere else.
+    const older =
+      !before && !kept.has(after?.id) && (look(name)?.birthtimeMs || look(name)?.ctimeMs || Infinity) < since;
     if ([before, after].some((side) => side?.mode === SUBMODULE))
       note(plan.left, name, 'too large to keep, or unreadable');
     else if (older) note(plan.left, name, 'it is older than the turn, and was ignored or had another name');

@@ -126,7 +126,8 @@ export class Store {
   sweep(needed: () => { store: Store; trees: string[] }[]): Promise<void> {
     return this.alone(async () => {
       const users = needed().filter(({ store }) => store.folder === this.folder);
-      if (!users.length) return rm(this.folder, { recursive: true, force: true });
+      if (!users.length || !existsSync(join(this.folder, 'HEAD')))
+        return rm(this.folder, { recursive: true, force: true });
       const trees = new Set(users.flatMap((user) => user.trees));
       for (const name of readdirSync(this.folder).filter((each) => each.startsWith('index-'))) {
         const store = users.find((user) => user.store.index === join(this.folder, name))?.store;
