@@ -6,6 +6,7 @@ import { diff } from './diff.mjs';
 import { history } from './history.mjs';
 import { activation, cli, echo, flood, idle, load, medians } from './measures.mjs';
 import { baton, ttyd } from './products.mjs';
+import { relayFailover, relayLatency, relayMemory } from './relay.mjs';
 import { soak } from './soak.mjs';
 import { capBuffers, KBIT, RTT } from './slow-link.mjs';
 
@@ -38,6 +39,22 @@ const MEASURES = {
     open: ['Open a 5,000-line diff', 'ms'],
     p50: ['A frame as it scrolls, p50', 'ms'],
     p99: ['A frame as it scrolls, p99', 'ms'],
+  relay: {
+    run: relayLatency,
+    alone: true,
+    noServer: true,
+    relayed: ['Echo through a relay, p50', 'ms'],
+    added: ['Of that, added by the relay', 'ms', 1],
+  },
+  failover: { run: relayFailover, alone: true, noServer: true, ms: ['Current after a node is killed', 'ms', 5000] },
+  machines: {
+    run: relayMemory,
+    alone: true,
+    noServer: true,
+    long: true,
+    idle: ['Relay with no machine', 'MB'],
+    nats: ['nats-server, 1,000 machines', 'MB'],
+    caddy: ['Caddy, 1,000 machines', 'MB'],
   },
   changes: {
     run: changes,

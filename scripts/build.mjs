@@ -70,7 +70,7 @@ if (!fs.existsSync('dist/build.json') || JSON.parse(fs.readFileSync('dist/build.
         '@agentclientprotocol/sdk': './acp-sdk.js',
         '@modelcontextprotocol/server': './mcp-sdk.js',
         '@nats-io/nats-core': './nats.js',
-        '@nats-io/nkeys/lib/codec': './nats.js',
+        '@nats-io/nkeys/lib/codec.js': './nats.js',
       },
       external: [
         'vscode',

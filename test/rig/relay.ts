@@ -1,5 +1,5 @@
 // A real relay, made and run by the CLI, on an address of the tests' own.
-import { execFile, spawn } from 'node:child_process';
+import { execFile, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import os from 'node:os';
@@ -45,4 +45,11 @@ export async function makeRelay(domain, nodes = []) {
     },
   };
   return relay;
+}
+
+/** The names of those among `nodes`, each at the default port, that hold a connection. */
+export function nodesInUse(nodes) {
+  const env = { PATH: `${process.env.PATH}:/usr/sbin:/sbin` };
+  const open = execFileSync('ss', ['-tnH', 'state', 'established', 'sport', '8422'], { env }).toString();
+  return nodes.flatMap((address, at) => (open.includes(`${address}:8422`) ? [`node-${at + 1}`] : []));
 }

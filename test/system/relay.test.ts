@@ -15,7 +15,7 @@ import { echoOnce, talk, testBridge } from '../rig/bridge';
 import { pairDevice, pairKey } from '../rig/device';
 import { freePort } from '../rig/https';
 import { NO_NAMESPACE } from '../rig/network';
-import { makeRelay } from '../rig/relay';
+import { makeRelay, nodesInUse } from '../rig/relay';
 import { makeSandbox } from '../rig/sandbox';
 
 const SOON = { timeout: 15_000 };
@@ -143,12 +143,7 @@ test('with three nodes, killing the one in use loses nothing', async ({ skip }) 
   const { id } = await box.baton('run', 'demo', '--detach', '--json');
   const { url } = await box.baton('relay', 'join', relay.invite, '--json');
   expect(await box.baton('relay', 'add', '--json')).toEqual({ invite: relay.invite });
-  const inUse = () => {
-    const env = { PATH: `${process.env.PATH}:/usr/sbin:/sbin` };
-    const open = execFileSync('ss', ['-tnH', 'state', 'established', 'sport', '8422'], { env }).toString();
-    return nodes.flatMap((address, at) => (open.includes(`${address}:8422`) ? [`node-${at + 1}`] : []));
-  };
-  const [ofMachine] = inUse();
+  const [ofMachine] = nodesInUse(nodes);
   const { client } = await pairDevice(url);
   onTestFinished(() => client.close());
   const chat = client.timeline(id);
@@ -159,7 +154,7 @@ test('with three nodes, killing the one in use loses nothing', async ({ skip }) 
 
   // First the machine's node, of which the phone gets no word, and then one that either has moved to.
   const sent = [];
-  for (const victim of [() => ofMachine, () => inUse().at(-1)]) {
+  for (const victim of [() => ofMachine, () => nodesInUse(nodes).at(-1)]) {
     const say = () => client.post('prompt', { session: id, text: sent[sent.push(`word ${sent.length}`) - 1] });
     const before = say();
     process.kill(relay.pids[victim()], 'SIGKILL');

@@ -1,6 +1,6 @@
 import { createHmac } from 'node:crypto';
 import { nkeys } from '@nats-io/nats-core';
-import { Codec } from '@nats-io/nkeys/lib/codec';
+import { Codec } from '@nats-io/nkeys/lib/codec.js';
 
 /** The relay serves the number of the devices' key here, so a new key needs no visit to each machine. */
 export const GENERATION_PATH = '/key-generation';
