@@ -39,6 +39,7 @@ const MEASURES = {
     open: ['Open a 5,000-line diff', 'ms'],
     p50: ['A frame as it scrolls, p50', 'ms'],
     p99: ['A frame as it scrolls, p99', 'ms'],
+  },
   relay: {
     run: relayLatency,
     alone: true,

@@ -8,6 +8,7 @@ import { build } from 'esbuild';
 const SOURCE = 'webview/phone';
 const OUT = 'dist/phone';
 const ENTRY = `${SOURCE}/main.tsx`;
+const RELAY = 'src/seal/relay.ts';
 const PAGE_STYLES = ['webview/ui/ui.css', `${SOURCE}/phone.css`];
 /** Connects while the script still loads, which saves two round trips. */
 const EARLY_SOCKET = "earlySocket=new WebSocket(origin.replace('http','ws')+'/socket')";
@@ -90,7 +91,7 @@ const leanNacl = {
 
 const textOf = async (options) => (await build(options)).outputFiles.map(({ text }) => text).join('');
 
-/** Writes the app's scripts. Returns their addresses, the first screen's first. */
+/** Writes the app's scripts. Returns their addresses, the first screen's first, and those of the relay's client. */
 async function writeScripts(options) {
   const plugins = [oneFirstChunk, leanNacl, stylesWithScripts(options)];
   const { outputFiles, metafile } = await build({
@@ -110,13 +111,15 @@ async function writeScripts(options) {
   await Promise.all(
     outputFiles.map(({ path: file, contents }) => write(addressOf(file), contents, file === first ? undefined : 9)),
   );
-  return [...new Set([first, ...outputFiles.map((file) => file.path)])].map(addressOf);
+  const forRelay = ([name, { inputs }]) => (RELAY in inputs ? [addressOf(name)] : []);
+  const scripts = [...new Set([first, ...outputFiles.map((file) => file.path)])].map(addressOf);
+  return { scripts, relayScripts: Object.entries(metafile.outputs).flatMap(forRelay) };
 }
 
 /** Bundles the phone app into dist/phone. Its first screen takes two requests: the page with its styles, and a script. */
 export async function buildPhone(common) {
   const options = { ...OPTIONS, ...common };
-  const scripts = await writeScripts(options);
+  const { scripts, relayScripts } = await writeScripts(options);
   const styles = await textOf({ ...options, entryPoints: PAGE_STYLES });
   const icon = await fs.readFile(`${SOURCE}/public/icon.svg`, 'utf8');
   const page = (await fs.readFile(`${SOURCE}/index.html`, 'utf8'))
@@ -127,12 +130,15 @@ export async function buildPhone(common) {
     .replace('</head>', () => `<style>${styles}</style></head>`);
   await write('index.html', page);
   const others = await fs.readdir(`${SOURCE}/public`);
-  const define = {
-    ...common.define,
-    APP_FILES: JSON.stringify(['/', ...scripts, ...others.map((name) => `/${name}`)]),
+  const writeWorker = async (name, kept, external) => {
+    const define = { ...common.define, APP_FILES: JSON.stringify(['/', ...kept, ...others.map((file) => `/${file}`)]) };
+    const worker = { entryPoints: [`${SOURCE}/worker/main.ts`], format: 'iife', define, external, plugins: [leanNacl] };
+    await write(name, await textOf({ ...options, ...worker }), 9);
   };
-  const worker = { entryPoints: [`${SOURCE}/worker/main.ts`], format: 'iife', define, plugins: [leanNacl] };
-  await write('worker.js', await textOf({ ...options, ...worker }), 9);
+  // A worker cannot load code later, so a phone that uses no relay gets one without its client.
+  const direct = scripts.filter((name) => !relayScripts.includes(name));
+  await writeWorker('worker.js', direct, [...options.external, `./${RELAY}`]);
+  await writeWorker('relay-worker.js', scripts, options.external);
   for (const name of others) {
     await write(name, await fs.readFile(`${SOURCE}/public/${name}`));
   }

@@ -4,7 +4,7 @@ import { execFileSync } from 'node:child_process';
 export const NO_NAMESPACE =
   process.env.BATON_ISOLATED !== '1' && 'It needs the network namespace of `npm test` on Linux.';
 
-function ip(command: string) {
+export function ip(command: string) {
   if (NO_NAMESPACE) throw new Error(NO_NAMESPACE);
   execFileSync('ip', command.split(' '), { env: { PATH: `${process.env.PATH}:/usr/sbin:/sbin` } });
 }

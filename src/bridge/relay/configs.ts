@@ -2,6 +2,7 @@
 import { BlockList, isIPv4 } from 'node:net';
 import { MAX_FRAME } from '../../protocol/limits';
 import { MAX_PENDING, RELAY_PATH } from '../../seal/address';
+import { KEY_PATH } from '../../seal/websocket';
 import { HEADERS } from '../app-files';
 
 /** One nats-server. It takes WebSockets at `port`, and its cluster at the next one. */
@@ -92,6 +93,7 @@ ${origin} {
 	@unhashed not path /assets/*
 	header @unhashed Cache-Control no-cache
 	header /assets/* Cache-Control "max-age=31536000, immutable"
+	respond ${KEY_PATH} relay
 	root * app
 	file_server {
 		precompressed br gzip
