@@ -20,7 +20,7 @@ export async function askWorktree({ client }: Host, cwd: string): Promise<boolea
     { ...PLACES.folder, iconPath: new vscode.ThemeIcon('folder'), worktree: false },
   ];
   const placeHolder = 'Another agent works in this folder. Where should this one work?';
-  return (await vscode.window.showQuickPick(choices, { placeHolder }))?.worktree ?? null;
+  return (await vscode.window.showQuickPick(choices, { placeHolder, ignoreFocusOut: true }))?.worktree ?? null;
 }
 
 export async function openWorktree({ machines }: Host, { id, cwd }: Session): Promise<void> {
@@ -38,6 +38,7 @@ export async function switchAgent(host: Host, from: Session): Promise<Session | 
     choices.map((choice) => ({ ...choice, label: inert(oneLine(choice.label)) })),
     {
       title: 'Continue with another agent',
+      ignoreFocusOut: true,
       placeHolder: 'It gets a digest of the conversation, and this session stops',
     },
   );
@@ -52,7 +53,12 @@ export async function merge({ client }: Host, { id: session, name, title }: Sess
   let message: string | undefined;
   if (files.length) {
     const prompt = inert(`The commit message for ${oneLine(files.join(', '), 200)}.`);
-    message = await vscode.window.showInputBox({ title: inert(question), prompt, value: title ?? name });
+    message = await vscode.window.showInputBox({
+      title: inert(question),
+      prompt,
+      value: title ?? name,
+      ignoreFocusOut: true,
+    });
     if (message === undefined) return;
   } else if (commits.length) {
     if (!(await confirm(question, unmergedText({ into, commits, files, others: [], mark }, LISTED), 'Merge'))) return;
