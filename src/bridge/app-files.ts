@@ -33,7 +33,8 @@ const POLICY = [
   "style-src 'self' 'unsafe-inline'",
   "img-src 'self' data:",
   "font-src 'self'",
-  "connect-src 'self'",
+  // The user's other machines.
+  "connect-src 'self' wss: ws://127.0.0.1:* ws://localhost:*",
   "manifest-src 'self'",
   "base-uri 'none'",
   "form-action 'none'",

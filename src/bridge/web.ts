@@ -80,7 +80,10 @@ export class Web {
    * The route by which a request came, or undefined if its Host or Origin is foreign. That keeps other sites' pages
    * out, and gives no access by itself.
    */
-  private routeOf({ headers: { host = '', origin }, socket }: IncomingMessage): Route | undefined {
+  private routeOf({ headers, socket, url }: IncomingMessage): Route | undefined {
+    const { host = '' } = headers;
+    // Another machine's app has this key from a pairing link. No other site's page can read it.
+    const origin = url === `${SOCKET_PATH}?${this.hostKey}` ? undefined : headers.origin;
     const sharing = this.options.sharing();
     const name = host.toLowerCase();
     const local = socket.localAddress === LOOPBACK && LOCAL_HOST.test(name);
@@ -99,6 +102,7 @@ export class Web {
     const [path = ''] = (request.url ?? '').split('?');
     if (!this.routeOf(request)) reply(response, 403, FOREIGN);
     else if (request.method !== 'GET' && request.method !== 'HEAD') reply(response, 405, '', { Allow: 'GET, HEAD' });
+    else if (path === '/healthz') reply(response, 200, 'ok\n');
     else if (path === KEY_PATH) reply(response, 200, this.hostKey);
     else void serveAppFile(this.options.appFolder, path, request, response);
   }

@@ -69,7 +69,7 @@ export function registerCommands(host: Host, surfaces: Surfaces, output: Output)
     async pair(target?: Target) {
       const { sessions } = await host.ensure();
       const shown = target?.session ?? surfaces.current;
-      pairing.show((sessions.find(({ id }) => id === shown) ?? sessions.findLast(isLive))?.id);
+      await pairing.show((sessions.find(({ id }) => id === shown) ?? sessions.findLast(isLive))?.id);
     },
     links: async () => (await import('./links')).showLinks(host),
     addMachine: () => addMachine(host.paths.home),

@@ -77,7 +77,8 @@ function machineRow({ pairing: { hostKey, origin }, known, overview, client }: M
     new Date(at).toLocaleString([], { weekday: 'short', hour: 'numeric', minute: 'numeric' });
   const states = { connecting: 'Connecting…', online: children.length ? '' : 'No sessions', refused: 'Cannot connect' };
   return {
-    id: hostKey,
+    // VS Code keeps a row folded that it first drew without children.
+    id: `${hostKey} ${children.length > 0}`,
     machine: hostKey,
     label: known.value.name,
     description: link.state === 'offline' ? `Offline since ${time(link.since)}` : states[link.state],

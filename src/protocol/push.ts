@@ -24,4 +24,5 @@ export const needsYou = ({ status, requests }: Session): boolean => status === '
 export const hasNews = (session: Session): boolean => needsYou(session) || session.unread;
 
 /** Where a tap on a notification leads. */
-export const pathOf = ({ session }: Pick<Notice, 'session'>): string => (session ? `/#session=${session}` : '/');
+export const pathOf = ({ session, machine }: Notice): string =>
+  session ? `/#session=${session}&machine=${machine}` : '/';

@@ -13,6 +13,8 @@ export interface PageSetup extends Shown {
   stored: Record<string, string>;
   /** The session runs on another machine. */
   elsewhere?: boolean;
+  /** In a remote window: the origin at which the desk's own browser reaches the bridge. */
+  forwarded?: string;
 }
 
 /** Messages of one connection to the host, which the extension forwards so that no page ever holds the token. */

@@ -17,7 +17,7 @@ export interface Address {
 
 /** Opens the unsealed duplex to a machine, for `dialSealed` or `pairSealed`. It may reject with a `Problem`. */
 export async function openAddress(WebSocket: new (url: string) => Socket, address: Address): Promise<Duplex> {
-  if (!address.relay) return openSocket(WebSocket, address.origin);
+  if (!address.relay) return openSocket(WebSocket, address.origin, address.hostKey);
   const { connectRelay, relayDuplex } = await import('./relay');
   return relayDuplex(await connectRelay(WebSocket, address.origin, address.relay), address.hostKey);
 }

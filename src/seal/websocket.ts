@@ -17,9 +17,9 @@ export interface Socket {
   addEventListener(type: 'open' | 'close' | 'error', listener: () => void): void;
 }
 
-/** Opens the unsealed duplex to the bridge at `origin`, for `dialSealed` or `pairSealed`. */
-export function openSocket(WebSocket: new (url: string) => Socket, origin: string): Duplex {
-  return socketDuplex(new WebSocket(origin.replace(/^http/, 'ws') + SOCKET_PATH));
+/** Opens the unsealed duplex to the bridge at `origin`, for `dialSealed` or `pairSealed`. A page from elsewhere must name its key. */
+export function openSocket(WebSocket: new (url: string) => Socket, origin: string, hostKey?: string): Duplex {
+  return socketDuplex(new WebSocket(origin.replace(/^http/, 'ws') + SOCKET_PATH + (hostKey ? `?${hostKey}` : '')));
 }
 
 /** Frames may be sent while the socket still connects. */

@@ -47,6 +47,7 @@ test("another machine's sessions show in the tree, with chat, terminal and appro
   await window.rows(/Offline since/).waitFor();
   await window.rows(/near/).waitFor();
   await far.baton('resume', 'build');
+  await window.rows(/build/).waitFor();
   chat = await chatIn(window);
   await expect.poll(() => composer(chat).inputValue()).toBe('a draft');
 

@@ -68,7 +68,7 @@ export async function startPushService(box) {
     return inbox;
   }
 
-  return { subscribe, close: () => void server.close().closeAllConnections() };
+  return { cert, host, subscribe, close: () => void server.close().closeAllConnections() };
 }
 
 /** Chromium subscribes only with Google, so this page subscribes with `service`, which delivers to its real worker. */

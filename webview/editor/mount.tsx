@@ -4,7 +4,7 @@ import { render, type ComponentChildren } from 'preact';
 import { Client } from '../../src/client/client';
 import type { Letter } from '../../src/client/outbox';
 import { LOCAL_WINDOW, REMOTE_WINDOW } from '../../src/protocol/channel';
-import type { Shown } from '../../src/protocol/webview';
+import type { PageSetup } from '../../src/protocol/webview';
 import { resumeAnswers } from '../ui/answers';
 import { SurfaceContext, type Surface } from '../ui/surface';
 import { Button } from './controls';
@@ -42,7 +42,7 @@ function surfaceWith(stored: Record<string, string>, elsewhere?: boolean): Surfa
 }
 
 /** Shows `view` with a connection of its own to the host. */
-export function mount(view: (shown: Shown) => ComponentChildren): void {
+export function mount(view: (setup: PageSetup) => ComponentChildren): void {
   const stored: Record<string, string> = {};
   let surface: Surface | undefined;
   onSetup((setup) => {

@@ -1,6 +1,7 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
 import type { Args } from '../../src/protocol/commands';
 import type { Overview, Route } from '../../src/protocol/overview';
+import type { PageSetup } from '../../src/protocol/webview';
 import { Failure, useAction } from '../ui/action';
 import { Icon } from '../ui/icon';
 import { ConnectionBanner, Empty } from '../ui/states';
@@ -19,7 +20,7 @@ const REMINDERS: Partial<Record<Route, string>> = {
   tunnel: 'A public address. Its pairings end when you stop sharing, or when Baton stops.',
 };
 
-function Pairing({ session, overview }: { session: string | undefined; overview: Overview }) {
+function Pairing({ session, forwarded, overview }: PageSetup & { overview: Overview }) {
   const { client, Button } = useSurface();
   const { sharing, devices } = overview;
   const { run, busy, error } = useAction();
@@ -32,7 +33,9 @@ function Pairing({ session, overview }: { session: string | undefined; overview:
     run(async () => {
       setTried(route.route ?? sharing?.route);
       const known = devices.map(({ id }) => id);
-      setOffer({ ...(await client.call('pair', { ...route, session })), known });
+      const made = await client.call('pair', { ...route, session });
+      const url = forwarded && made.route === 'loopback' ? `${forwarded}/${new URL(made.url).hash}` : made.url;
+      setOffer({ ...made, url, known });
       setChoosing(false);
     });
   const choose: typeof pair = (route) => {
@@ -53,6 +56,9 @@ function Pairing({ session, overview }: { session: string | undefined; overview:
   return (
     <main class="pairing">
       <h1>Continue on phone</h1>
+      {forwarded && (
+        <p class="lead">Baton runs on {overview.machine}. The routes lead there, and “This Wi-Fi” is its network.</p>
+      )}
       {shown && !choosing ? (
         <OfferView offer={shown} devices={devices} session={name} renew={() => pair({ route: shown.route })} />
       ) : sharing && busy && !choosing ? (
@@ -96,7 +102,7 @@ function Pairing({ session, overview }: { session: string | undefined; overview:
 }
 
 /** A host that comes back has forgotten its codes, so the page starts over with it. */
-function Page({ session }: { session: string | undefined }) {
+function Page(setup: PageSetup) {
   const { client } = useSurface();
   const { state } = client.link.value;
   const overview = client.overview.value;
@@ -104,11 +110,11 @@ function Page({ session }: { session: string | undefined }) {
     <>
       <ConnectionBanner />
       {state === 'connecting' && <Empty icon="spinner" title="Connecting…" />}
-      {state === 'online' && overview && <Pairing session={session} overview={overview} />}
+      {state === 'online' && overview && <Pairing {...setup} overview={overview} />}
     </>
   );
 }
 
 // Each time that the command is run, the page starts over.
 let runs = 0;
-mount(({ session }) => <Page key={++runs} session={session} />);
+mount((setup) => <Page key={++runs} {...setup} />);

@@ -10,7 +10,7 @@ import { Button } from './controls';
 import { stage } from './entry';
 import { Home } from './home';
 import { lazy } from './lazy';
-import { databaseOf, findMachine, storageOf, type Machine } from './machines';
+import { databaseOf, findMachine, machines, storageOf, type Machine } from './machines';
 import { push, replace, route } from './route';
 import { SessionScreen, tabOf } from './session';
 import { SetUpBanner } from './set-up';
@@ -19,12 +19,19 @@ import { wide } from './viewport';
 const Pairing = lazy(async () => (await import('./pairing')).Pairing);
 const Settings = lazy(async () => (await import('./settings')).Settings);
 
+const FleetHome = lazy(async () => (await import('./fleet/home')).FleetHome);
+
 const VIEWS = new Map([
   ['history', lazy(async () => (await import('./history')).History)],
   ['agents', lazy(async () => (await import('./agents')).Agents)],
 ]);
 
+/** It holds until the next start, so that a machine which ends its pairing can still say so. */
+let several = false;
+
 export function App() {
+  several ||= machines.value.length > 1;
+  useEffect(() => void (several && import('./fleet/members').catch(() => {})), [several]);
   const now = stage.value;
   return (
     <div class="app">
@@ -57,10 +64,10 @@ function Connected({ machine, client }: { machine: Machine; client: Client }) {
   const { session, sheet, view = '' } = route.value;
   const View = VIEWS.get(view);
 
-  if (link.state === 'refused' && link.code === REVOKED) {
+  if (!several && link.state === 'refused' && link.code === REVOKED) {
     return <Pairing title="Pair again" error={link.message} />;
   }
-  if (link.state === 'refused') {
+  if (!several && link.state === 'refused') {
     return (
       <Empty icon="alert" title="Baton cannot connect" text={link.message}>
         <Button kind="primary" onClick={() => location.reload()}>
@@ -75,7 +82,7 @@ function Connected({ machine, client }: { machine: Machine; client: Client }) {
       <div class="columns">
         {(wide.value || !(session || View)) && (
           <div key="list" class={wide.value ? 'side' : undefined}>
-            <Home machine={machine} />
+            {several ? <FleetHome /> : <Home machine={machine} />}
           </div>
         )}
         {(wide.value || session || View) && (
@@ -104,7 +111,7 @@ function reportPresence(client: Client): void {
   client.setPresence({ active, chats: showing('chat'), terminals: showing('terminal') });
 }
 
-function surfaceOf(machine: Machine, client: Client): Surface {
+export function surfaceOf(machine: Machine, client: Client): Surface {
   const storage = storageOf(machine);
   return {
     client,

@@ -4,6 +4,7 @@ import { when } from '../../src/client/when';
 import { REMOTE_WINDOW } from '../../src/protocol/channel';
 import type { Duplex } from '../../src/protocol/duplex';
 import { Problem, Refusal } from '../../src/protocol/errors';
+import { openAddress, type Address } from '../../src/seal/address';
 import { dialSealed, unreachable } from '../../src/seal/device';
 import { REVOKED, type Introduction } from '../../src/seal/greeting';
 import { KEY_PATTERN, newKey } from '../../src/seal/keys';
@@ -53,7 +54,8 @@ export interface Paired {
 }
 
 /** The first connection takes the socket that the page opened while this script loaded. */
-function open() {
+async function open(address: Address): Promise<Duplex> {
+  if (address.relay || address.origin !== location.origin) return openAddress(WebSocket, address);
   const page = window as { earlySocket?: WebSocket };
   const early = page.earlySocket;
   page.earlySocket = undefined;
@@ -75,9 +77,14 @@ export function takeLink(): string | undefined {
 
 /** Rejects with a `Problem`. If its code is `unreachable`, the same link may be tried again. */
 export async function pairByLink(url: string): Promise<Paired> {
-  const { origin, hostKey, secret, session } = parseLink(url);
-  if (origin !== location.origin) throw new Problem(`This link is for ${origin}. Open it in the browser.`, 'bad-link');
-  return pair(hostKey, { secret }, session);
+  const { origin, hostKey, relay, secret, session } = parseLink(url);
+  // Whoever can replace a plain-HTTP app would gain the other machine too, and a secure one cannot reach plain HTTP.
+  if (origin !== location.origin && !(isSecureContext && /^(https:|http:..(127.0.0.1|localhost):)/.test(origin)))
+    throw new Problem(
+      `This link is for ${origin}. Open it in the browser: only HTTPS machines share an app.`,
+      'bad-link',
+    );
+  return pair({ origin, hostKey, relay }, { secret }, session);
 }
 
 /** Pairs with the machine that serves this page, by its short code or by a pasted link. */
@@ -87,17 +94,17 @@ export async function pairByCode(code: string): Promise<Paired> {
     .then((response) => response.text())
     .catch(() => '');
   if (!KEY_PATTERN.test(hostKey)) throw unreachable();
-  return pair(hostKey, { code: code.trim().slice(0, 64) });
+  return pair({ origin: location.origin, hostKey }, { code: code.trim().slice(0, 64) });
 }
 
-async function pair(hostKey: string, proof: Introduction, session?: string): Promise<Paired> {
-  const known = findMachine(hostKey);
+async function pair(address: Address, proof: Introduction, session?: string): Promise<Paired> {
+  const known = findMachine(address.hostKey);
   try {
-    if (known) return await present(known, proof, session);
+    if (known) return await present({ ...known, ...address }, proof, session);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
   }
-  const machine = { hostKey, deviceKey: newKey(), name: known?.name ?? location.hostname, usedAt: 0 };
+  const machine = { ...address, deviceKey: newKey(), name: known?.name ?? new URL(address.origin).hostname, usedAt: 0 };
   reserveMachine(machine);
   try {
     return await present(machine, { ...proof, name: deviceName(navigator.userAgent) }, session);
@@ -117,10 +124,12 @@ async function present(machine: Machine, introduction: Introduction, session?: s
     const verdict = signal<string | Error | undefined>(undefined);
     const decide = (value: string | Error) => (verdict.value ??= value);
     const client = new PhoneClient(machine, () =>
-      dialSealed(open(), machine, verdict.peek() ? {} : introduction, decide).catch((error: Error) => {
-        decide(error);
-        throw error;
-      }),
+      open(machine)
+        .then((raw) => dialSealed(raw, machine, verdict.peek() ? {} : introduction, decide))
+        .catch((error: Error) => {
+          decide(error);
+          throw error;
+        }),
     );
     const chat = session ? client.timeline(session) : undefined;
     const unwatch = client.link.subscribe((link) => {
@@ -161,7 +170,7 @@ export function connect(machine: Machine): Client {
     heardAt: storage.get<number>(HEARD_AT),
     recall: <T>(topic: string) => storage.get<T>(STATE + topic),
   };
-  return new PhoneClient(machine, () => dialSealed(open(), machine), stored).keep(machine);
+  return new PhoneClient(machine, async () => dialSealed(await open(machine), machine), stored).keep(machine);
 }
 
 class PhoneClient extends Client {

@@ -1,18 +1,19 @@
 import { signal } from '@preact/signals';
+import type { ComponentChildren } from 'preact';
 import { CONNECTING } from '../../src/client/link';
 import { isLive, type Overview, type Session } from '../../src/protocol/overview';
 import { needsYou } from '../../src/protocol/push';
 import { Failure } from '../ui/action';
 import { Icon } from '../ui/icon';
 import { Unsent } from '../ui/queue';
-import { cardsOf, Requests } from '../ui/requests';
+import { cardsOf, Requests, type RequestsProps } from '../ui/requests';
 import { ConnectionBanner, Empty } from '../ui/states';
 import { useSurface } from '../ui/surface';
 import { clockTime } from '../ui/time';
 import { Button } from './controls';
 import { lazy } from './lazy';
 import type { Machine } from './machines';
-import { push, route } from './route';
+import { push, route, type Route } from './route';
 import { SessionRow } from './row';
 import { openSettings, wantsSetUp } from './set-up';
 
@@ -50,6 +51,7 @@ export function Home({ machine }: { machine: Machine }) {
     );
   }
   const waiting = overview.sessions.filter(needsYou).length;
+  const cutOff = overview.sessions.filter((session) => session.cutOff);
   const live = client.current.value;
   const calm = live
     ? 'Nothing needs you'
@@ -76,33 +78,44 @@ export function Home({ machine }: { machine: Machine }) {
         {overview.problems.map((problem) => (
           <Failure error={problem} />
         ))}
-        <Sessions overview={overview} />
+        <Sessions sessions={overview.sessions}>{cutOff.length > 0 && <ResumeAll sessions={cutOff} />}</Sessions>
         <Orphans overview={overview} />
         {wantsSetUp(machine) && route.value.sheet !== 'settings' && <Welcome machine={machine} />}
       </Part>
-      <footer class="toolbar">
-        <Button label="History" onClick={() => push({ view: 'history' })}>
-          <Icon name="clock" />
-        </Button>
-        <Button kind={waiting ? 'secondary' : 'primary'} onClick={() => push({ ...route.peek(), sheet: 'new' })}>
-          <Icon name="plus" />
-          New session
-        </Button>
-        <Button label="Agents" onClick={() => push({ view: 'agents' })}>
-          <Icon name="thought" />
-        </Button>
-      </footer>
+      <Toolbar waiting={waiting} open={push} />
       {route.value.sheet === 'new' && <NewSession overview={overview} />}
     </>
   );
 }
 
-function Sessions({ overview }: { overview: Overview }) {
-  const sessions = overview.sessions.toSorted((a, b) => b.since - a.since);
+export function Toolbar({ waiting, open }: { waiting: number; open(next: Route): void }) {
+  return (
+    <footer class="toolbar">
+      <Button label="History" onClick={() => open({ view: 'history' })}>
+        <Icon name="clock" />
+      </Button>
+      <Button kind={waiting ? 'secondary' : 'primary'} onClick={() => open({ ...route.peek(), sheet: 'new' })}>
+        <Icon name="plus" />
+        New session
+      </Button>
+      <Button label="Agents" onClick={() => open({ view: 'agents' })}>
+        <Icon name="thought" />
+      </Button>
+    </footer>
+  );
+}
+
+interface SessionsProps extends Pick<RequestsProps, 'around'> {
+  sessions: Session[];
+  /** Stands under the requests. */
+  children: ComponentChildren;
+}
+
+export function Sessions({ sessions: unsorted, around, children }: SessionsProps) {
+  const sessions = unsorted.toSorted((a, b) => b.since - a.since);
   const archived = sessions.filter((session) => session.archived && !isLive(session));
   const cards = cardsOf(sessions.filter(({ id }) => id !== route.value.session));
   const listed = sessions.filter((each) => !archived.includes(each) && !cards.some((c) => c.session === each.id));
-  const cutOff = sessions.filter((session) => session.cutOff);
   const rows = (members: Session[]) => (
     <div class="list">
       {members.map((session) => (
@@ -114,11 +127,12 @@ function Sessions({ overview }: { overview: Overview }) {
     <>
       <Requests
         cards={cards}
+        around={around}
         origin={({ session: id, request }) =>
           sessions.map((session) => session.id === id && <SessionRow session={session} waitingSince={request.at} />)
         }
       />
-      {cutOff.length > 0 && <ResumeAll sessions={cutOff} />}
+      {children}
       {sessions.length === archived.length && (
         <Empty icon="baton" title="No sessions" text="Start one here, or on your computer." />
       )}
@@ -146,7 +160,7 @@ function Sessions({ overview }: { overview: Overview }) {
 }
 
 /** Prompts whose session was removed before they arrived. No chat would ever show their text again. */
-function Orphans({ overview: { sessions } }: { overview: Overview }) {
+export function Orphans({ overview: { sessions } }: { overview: Overview }) {
   const letters = useSurface()
     .client.outbox.letters.value.filter((letter) => letter.command === 'prompt')
     .filter(({ args, error }) => error && !sessions.some(({ id }) => id === args.session));

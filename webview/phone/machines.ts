@@ -2,9 +2,10 @@
 import { signal, type ReadonlySignal } from '@preact/signals-core';
 import type { Letter, OutboxStore } from '../../src/client/outbox';
 import { Problem } from '../../src/protocol/errors';
+import type { Address } from '../../src/seal/address';
 import type { Keys } from '../../src/seal/device';
 
-export interface Machine extends Keys {
+export interface Machine extends Keys, Address {
   /** The computer's name, as last heard. */
   name: string;
   /** This phone's id in the machine's list of devices. */

@@ -42,7 +42,7 @@ function useForm() {
   return [form, save] as const;
 }
 
-export function NewSession({ overview }: { overview: Overview }) {
+export function NewSession({ overview, title = 'New session' }: { overview: Overview; title?: string }) {
   const [form, save] = useForm();
   const [browsing, setBrowsing] = useState(false);
   const browse = () => setBrowsing(true);
@@ -51,7 +51,7 @@ export function NewSession({ overview }: { overview: Overview }) {
     setBrowsing(false);
   };
   return (
-    <Sheet title={browsing ? 'Add a project' : 'New session'}>
+    <Sheet title={browsing ? 'Add a project' : title}>
       {browsing ? (
         <Folders onDone={browsed} />
       ) : overview.projects.length ? (

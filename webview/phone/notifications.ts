@@ -1,14 +1,20 @@
 // This device's push subscription.
+import { signal } from '@preact/signals';
 import type { Client } from '../../src/client/client';
 import type { PushSubscription as Subscription } from '../../src/protocol/commands';
 import { messageOf, Problem } from '../../src/protocol/errors';
 import type { DevicePush, Overview } from '../../src/protocol/overview';
 import { toBytes, toText } from '../../src/seal/keys';
-import type { Machine } from './machines';
+import { machines, storageOf, type Machine } from './machines';
 import { readSecret, writeSecret } from './worker/shared';
 
 const VAPID = 'vapid';
+/** The push address that a machine was last given. */
+const ENDPOINT = 'endpoint';
 const WORKER_WITHIN = 20_000;
+
+/** Counts the new subscriptions, each of which the other machines must be given too. */
+export const renewals = signal(0);
 
 export const installed = (): boolean => matchMedia('(display-mode: standalone)').matches;
 /** An iPad calls itself a Mac. */
@@ -30,13 +36,18 @@ export function obstacle(): string | undefined {
   return undefined;
 }
 
-/** Call it straight from a tap, or iOS will not ask. It always makes a new subscription, since the last may be dead. */
+/** Call it straight from a tap, or iOS will not ask. It makes a new subscription, since the last may be dead. */
 export async function switchOn(machine: Machine, client: Client): Promise<void> {
   if ((await Notification.requestPermission()) !== 'granted') {
     throw new Problem(obstacle() ?? 'Notifications were not allowed. Try again, and choose Allow.');
   }
-  await (await (await pushManager()).getSubscription())?.unsubscribe();
+  const last = await (await pushManager()).getSubscription();
+  const lapsed = pushOf(machine, client.overview.peek()).state === 'lapsed';
+  // One that all machines share ends only if this one has found it dead: some may be off, and miss the next.
+  const renew = machines.peek().length < 2 || (lapsed && storageOf(machine).get(ENDPOINT) === last?.toJSON().endpoint);
+  if (renew) await last?.unsubscribe();
   await subscribe(machine, client);
+  if (machines.peek().length > 1) renewals.value++;
 }
 
 /** Hands the subscription over again, or says that there can be none. */
@@ -46,7 +57,8 @@ export async function resubscribe(machine: Machine, client: Client): Promise<voi
 
 export const switchOff = (client: Client): Promise<void> => client.call('setPush', { subscription: null });
 
-async function subscribe({ hostKey, deviceKey }: Machine, client: Client): Promise<void> {
+async function subscribe(machine: Machine, client: Client): Promise<void> {
+  const { hostKey } = machine;
   const manager = await pushManager();
   let vapid = await readSecret<Subscription['vapid']>(VAPID);
   if (!vapid) {
@@ -62,8 +74,9 @@ async function subscribe({ hostKey, deviceKey }: Machine, client: Client): Promi
       );
     });
   const { endpoint, keys } = made.toJSON() as Pick<Subscription, 'endpoint' | 'keys'>;
-  await writeSecret(hostKey, { hostKey, deviceKey });
+  await writeSecret(hostKey, machine);
   await client.call('setPush', { subscription: { endpoint, keys, vapid, origin: location.origin, machine: hostKey } });
+  storageOf(machine).set(ENDPOINT, endpoint);
 }
 
 async function pushManager(): Promise<PushManager> {

@@ -1,15 +1,16 @@
 // What a secure origin adds, once the first screen is up: the service worker, and the state that it starts on.
-import { effect } from '@preact/signals';
+import { computed, effect } from '@preact/signals';
 import type { Client } from '../../src/client/client';
 import { OVERVIEW } from '../../src/protocol/messages';
 import type { Overview } from '../../src/protocol/overview';
 import { hasNews, needsYou } from '../../src/protocol/push';
 import { visible } from './clock';
-import { stage } from './entry';
+import { members, type Member } from './fleet/members';
 import { findMachine, HEARD_AT, machines, STATE, storageOf, type Machine } from './machines';
-import { pushOf, resubscribe } from './notifications';
-import { push, route } from './route';
-import { closeNotifications, setBadge, type Holding } from './worker/shared';
+import { pushOf, renewals, resubscribe } from './notifications';
+import { push, route, type Route } from './route';
+import { finishSetUp, wantsSetUp } from './set-up';
+import { closeNotifications, keepSecretsOf, setBadge, showBadges, type Holding } from './worker/shared';
 
 const SAVE_EVERY = 2000;
 const CHATS = 'chats';
@@ -21,17 +22,20 @@ const OVERVIEW_SIZE = 500_000;
 const { serviceWorker } = navigator;
 
 export function start(): void {
-  serviceWorker.onmessage = ({ data: { session } }: MessageEvent<{ session?: string }>) => {
+  serviceWorker.onmessage = ({ data: { session, machine } }: MessageEvent<Route>) => {
     const now = route.peek();
-    if (session && (now.session !== session || now.tab === 'terminal' || now.sheet)) push({ session });
+    if (session && (now.session !== session || now.tab === 'terminal' || now.sheet)) push({ session, machine });
   };
   effect(() => {
-    const now = stage.value;
     if (!machines.value.length) return void wipe();
-    if (now.name !== 'paired') return undefined;
+    if (!members.value.length) return undefined;
     // Without it the app still works, and the notification settings say what is missing.
     serviceWorker.register('/worker.js').catch(() => {});
-    const stops = [keepState, keepNotifications].map((keep) => keep(now.machine, now.client));
+    void keepSecretsOf(machines.value.map(({ hostKey }) => hostKey));
+    const stops = members.value.flatMap(({ machine, client }) =>
+      [keepState, keepNotifications].map((keep) => keep(machine, client)),
+    );
+    stops.push(keepBadge());
     return () => stops.forEach((stop) => stop());
   });
 }
@@ -99,19 +103,43 @@ function withoutRequests(overview: Overview, answered: string[]): Overview {
   return { ...overview, sessions, problems: [] };
 }
 
+function keepBadge(): () => void {
+  const json = computed(() =>
+    JSON.stringify(
+      members.value.map(({ machine, client }) => {
+        const overview = client.overview.value;
+        const { muted } = pushOf(machine, overview);
+        return [
+          machine.hostKey,
+          overview?.sessions.filter((each) => needsYou(each) && !muted.includes(each.id)).length ?? 0,
+        ];
+      }),
+    ),
+  );
+  const live = computed(() => visible.value && members.value.some(({ client }) => client.current.value));
+  return effect(() => void (live.value && showBadges(Object.fromEntries(JSON.parse(json.value)))));
+}
+
+/** The renewal of the subscription that each connection has been given. */
+const handedOver = new WeakMap<Client, number>();
+
+const isNotifying = ({ machine, client }: Member) => pushOf(machine, client.overview.value).state === 'on';
+
 function keepNotifications(machine: Machine, client: Client): () => void {
-  let handedOver = false;
   return effect(() => {
     const overview = client.overview.value;
     if (!overview || !client.current.value || !visible.value) return;
     const { state, muted } = pushOf(machine, overview);
     // The browser may have changed or dropped the subscription since the last start.
-    if (state === 'on' && !handedOver) resubscribe(machine, client).catch(() => (handedOver = false));
-    handedOver = true;
+    const joins = state === 'off' && wantsSetUp(machine) && members.value.some(isNotifying);
+    if (joins || (state === 'on' && handedOver.get(client) !== renewals.value))
+      resubscribe(machine, client).catch(() => handedOver.delete(client));
+    handedOver.set(client, renewals.value);
+    // A machine that is added calls as the others do, and needs no set-up of its own.
+    if (joins || (state === 'on' && members.value.length > 1 && wantsSetUp(machine))) finishSetUp(machine);
 
     const heard = overview.sessions.filter(({ id }) => !muted.includes(id));
     const shown = route.value.session;
-    void setBadge(heard.filter(needsYou).length);
     const holding: Holding = {
       machine: machine.hostKey,
       sessions: heard

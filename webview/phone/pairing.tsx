@@ -57,7 +57,9 @@ export function Pairing({ title = 'Pair with your computer', error }: PairingPro
         {known && <Button onClick={() => enter(known)}>Back to {known.name}</Button>}
       </div>
       <div class="stack">
-        <small>Or type the short code, or paste the link</small>
+        <small>
+          {known && !error ? 'Or paste the link from baton pair' : 'Or type the short code, or paste the link'}
+        </small>
         <Field verbatim label="Pairing code" value={code} onInput={setCode} onSubmit={submit} />
         <Failure error={refusal} />
         <Button kind={code ? 'primary' : 'secondary'} disabled={!ready} onClick={submit}>

@@ -4,7 +4,7 @@ import { Failure, useAction } from '../ui/action';
 import { useSurface } from '../ui/surface';
 import { Button } from './controls';
 
-export function ResumeAll({ sessions }: { sessions: Session[] }) {
+export function ResumeAll({ sessions, machine = 'your computer' }: { sessions: Session[]; machine?: string }) {
   const { client } = useSurface();
   const { run, busy, error } = useAction();
   const resume = async () => {
@@ -15,7 +15,7 @@ export function ResumeAll({ sessions }: { sessions: Session[] }) {
   return (
     <section class="stack" aria-label="Cut off">
       <p class="note">
-        {sessions.length} {many ? 'sessions were' : 'session was'} cut off when Baton or your computer stopped.
+        {sessions.length} {many ? 'sessions were' : 'session was'} cut off when Baton or {machine} stopped.
         {sessions.some(({ queued }) => queued) && ' Queued prompts will wait for you.'}
       </p>
       <Failure error={error} />

@@ -3,6 +3,8 @@ import { signal } from '@preact/signals';
 
 export interface Route {
   session?: string;
+  /** From a notification: the host key of the session's machine. */
+  machine?: string;
   tab?: 'chat' | 'changes' | 'terminal';
   /** A screen that covers the session: one of `PAGES` in session.tsx. */
   page?: string;
@@ -23,6 +25,7 @@ export interface Route {
     | 'switch'
     | 'agent'
     | 'settings'
+    | 'machine'
     | 'comment'
     | 'comments'
     | 'undo';

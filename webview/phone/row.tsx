@@ -7,8 +7,9 @@ import { push, replace, route } from './route';
 /** The host's paths may be Windows ones. */
 export const folderName = (path: string): string => path.split(/[\\/]/).findLast(Boolean) ?? path;
 
-/** The project and its branch. */
-export const placeOf = ({ cwd, branch }: Session): string => [folderName(cwd), branch].filter(Boolean).join(' · ');
+/** The project and its branch, after the machine in a list of several. */
+export const placeOf = ({ machine, cwd, branch }: Session & { machine?: string }): string =>
+  [machine, folderName(cwd), branch].filter(Boolean).join(' · ');
 
 export function Dot({ session: { status, unread } }: { session: Session }) {
   return <span class={`dot ${unread && status === 'idle' ? 'unread' : status}`} />;

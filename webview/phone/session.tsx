@@ -6,6 +6,7 @@ import { Icon } from '../ui/icon';
 import { ModeBadge } from '../ui/states';
 import { useSurface } from '../ui/surface';
 import { Button } from './controls';
+import { waitingElsewhere } from './elsewhere';
 import { lazy } from './lazy';
 import type { Machine } from './machines';
 import { home, push, replace, route } from './route';
@@ -57,7 +58,8 @@ export function SessionScreen({ id, machine }: { id: string; machine: Machine })
   const { client } = useSurface();
   const overview = client.overview.value;
   const session = overview?.sessions.find((each) => each.id === id);
-  const others = overview?.sessions.filter((each) => each !== session && needsYou(each)).length ?? 0;
+  const others =
+    (overview?.sessions.filter((each) => each !== session && needsYou(each)).length ?? 0) + waitingElsewhere.value;
   const shown = session ? tabOf(session, overview) : 'chat';
   const live = client.link.value.state === 'online';
   const Page = PAGES.get(route.value.page ?? '');

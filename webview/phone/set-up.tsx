@@ -8,13 +8,15 @@ import { push, route } from './route';
 
 /** Holds the device's id, since a device that pairs anew starts without notifications. */
 const SET_UP = 'set-up';
-const finished = signal<string | undefined>(undefined);
+const finished = signal<string[]>([]);
 
 export const wantsSetUp = (machine: Machine): boolean =>
-  isSecureContext && finished.value !== machine.deviceKey && storageOf(machine).get(SET_UP) !== String(machine.device);
+  isSecureContext &&
+  !finished.value.includes(machine.deviceKey) &&
+  storageOf(machine).get(SET_UP) !== String(machine.device);
 
 export function finishSetUp(machine: Machine): void {
-  finished.value = machine.deviceKey;
+  finished.value = [...finished.peek(), machine.deviceKey];
   storageOf(machine).set(SET_UP, String(machine.device));
 }
 

@@ -5,9 +5,11 @@ import { useSurface } from '../ui/surface';
 import { Checklist } from './checklist';
 import { age } from './clock';
 import { Button } from './controls';
+import { enter } from './entry';
 import { Invite } from './invite';
 import type { Machine } from './machines';
 import { pushOf } from './notifications';
+import { replace } from './route';
 import { Sheet } from './sheet';
 
 export function Settings({ machine }: { machine: Machine }) {
@@ -47,6 +49,7 @@ export function Settings({ machine }: { machine: Machine }) {
             ))}
           </ul>
           <Invite label="Pair another device" />
+          {isSecureContext && <Button onClick={() => (replace({}), enter(undefined))}>Add a machine</Button>}
         </section>
       </div>
     </Sheet>

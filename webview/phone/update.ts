@@ -14,7 +14,7 @@ export function followHost(): void {
   for (const event of ['input', 'pointerdown']) addEventListener(event, () => (touched = true), true);
   const check = async () => {
     const now = stage.peek();
-    const link = now.name === 'paired' ? now.client.link.peek() : undefined;
+    const link = now.name === 'paired' && now.machine.origin === location.origin ? now.client.link.peek() : undefined;
     const stale =
       link?.state === 'online'
         ? link.host.id !== BUILD.id

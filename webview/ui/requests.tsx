@@ -1,4 +1,4 @@
-import type { ComponentChildren } from 'preact';
+import { Fragment, type ComponentChildren } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Session } from '../../src/protocol/overview';
 import { receipts } from './answers';
@@ -24,7 +24,14 @@ export function cardsOf(sessions: Session[]): CardProps[] {
 
 const keyOf = ({ session, request }: CardProps) => `${session} ${request.id}`;
 
-export function Requests({ cards, origin }: { cards: CardProps[]; origin?(card: CardProps): ComponentChildren }) {
+export interface RequestsProps {
+  cards: CardProps[];
+  origin?(card: CardProps): ComponentChildren;
+  /** Gives a card the surface of its own machine. */
+  around?(session: string, card: ComponentChildren): ComponentChildren;
+}
+
+export function Requests({ cards, origin, around = (_, card) => card }: RequestsProps) {
   const list = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     list.current?.animate({ pointerEvents: ['none', 'none'] }, SETTLE);
@@ -33,7 +40,7 @@ export function Requests({ cards, origin }: { cards: CardProps[]; origin?(card: 
   return (
     <div class="requests" ref={list}>
       {cards.map((card) => (
-        <Card key={keyOf(card)} {...card} origin={origin?.(card)} />
+        <Fragment key={keyOf(card)}>{around(card.session, <Card {...card} origin={origin?.(card)} />)}</Fragment>
       ))}
     </div>
   );

@@ -1,6 +1,7 @@
-import { networkInterfaces } from 'node:os';
+import { networkInterfaces, type NetworkInterfaceInfo } from 'node:os';
 import { Problem } from '../../protocol/errors';
 import { listen } from '../listen';
+import { guestOf, isInner } from './guest';
 import type { RouteKind } from './route';
 
 const LIFETIME = 12 * 60 * 60 * 1000;
@@ -12,7 +13,9 @@ const VIRTUAL =
   /^(docker|br-|bridge|veth(?!ernet)|virbr|lx[cd]|cni|podman|vmnet|vbox|u?tun|tap|wg|zt|ppp|tailscale)|virtualbox|vmware|\((wsl|default switch)/i;
 const WIRELESS = /^(wl|wi-?fi|en0$)/i;
 
+const GUEST = guestOf();
 const NO_NETWORK = 'This computer is on no private network. Join the same Wi-Fi as the phone, or choose another route.';
+const INNER = `Baton runs in ${GUEST}, which has a network of its own and is not on your Wi-Fi. Choose the relay, Tailscale or a tunnel.`;
 const CHANGED = 'the network changed';
 const TIME_UP = '12 hours have passed';
 
@@ -23,9 +26,15 @@ function networks(port: number) {
     .sort(([a], [b]) => Number(WIRELESS.test(b)) - Number(WIRELESS.test(a)))
     .flatMap(([name, addresses = []]) =>
       addresses
-        .filter(({ address, internal }) => !internal && PRIVATE.test(address))
+        .filter(({ address, internal, mac }) => !internal && !isInner(GUEST, name, mac) && PRIVATE.test(address))
         .map(({ address, cidr, mac }) => ({ address, url: `http://${address}:${port}`, id: `${name} ${mac} ${cidr}` })),
     );
+}
+
+function whyNone(): string {
+  const inner = ([name, addresses]: [string, NetworkInterfaceInfo[] | undefined]) =>
+    addresses?.some(({ address, mac }) => PRIVATE.test(address) && isInner(GUEST, name, mac));
+  return Object.entries(networkInterfaces()).some(inner) ? INNER : NO_NETWORK;
 }
 
 export const lan: RouteKind = {
@@ -40,13 +49,13 @@ export const lan: RouteKind = {
       awayFromHome: false,
       push: false,
       stableAddress: false,
-      ...(network ? { url: network.url } : { unavailable: NO_NETWORK }),
+      ...(network ? { url: network.url } : { unavailable: whyNone() }),
     };
   },
 
   async open({ port, resumed, serve, end }) {
     const network = networks(port).find(({ url }) => !resumed || url === resumed.url);
-    if (!network) throw new Problem(resumed ? CHANGED : NO_NETWORK, 'no-network');
+    if (!network) throw new Problem(resumed ? CHANGED : whyNone(), 'no-network');
     const closesAt = resumed?.closesAt ?? Date.now() + LIFETIME;
     if (Date.now() >= closesAt) throw new Problem(TIME_UP);
     const server = await listen(network.address, port, serve);

@@ -3,9 +3,9 @@ import { REMOTE_WINDOW } from '../../../src/protocol/channel';
 import { messageOf } from '../../../src/protocol/errors';
 import { randomId } from '../../../src/protocol/ids';
 import { pathOf, type Notice } from '../../../src/protocol/push';
+import { openAddress, type Address } from '../../../src/seal/address';
 import { dialSealed, type Keys } from '../../../src/seal/device';
-import { openSocket } from '../../../src/seal/websocket';
-import { closeNotifications, readSecret, setBadge, type Holding } from './shared';
+import { BADGES, closeNotifications, readSecret, showBadges, type Badges, type Holding } from './shared';
 
 declare const self: ServiceWorkerGlobalScope;
 
@@ -63,7 +63,7 @@ async function replace(notice: Notice): Promise<void> {
   const replaced = settled ? reword : !SAFARI;
   await closeNotifications(self.registration, (other) => (own(other) ? !replaced : stale(other)));
   if (!settled || (reword && !reword.settled)) await display(notice);
-  await setBadge(notice.badge);
+  await showBadges({ ...(await readSecret<Badges>(BADGES)), [machine]: notice.badge });
 }
 
 export async function onTap(notification: Notification, action: string): Promise<void> {
@@ -72,7 +72,7 @@ export async function onTap(notification: Notification, action: string): Promise
   if (action) return report(notice, await answer(notice, action));
   const [page] = await self.clients.matchAll({ type: 'window', includeUncontrolled: true });
   if (!page) return void (await self.clients.openWindow(pathOf(notice)));
-  page.postMessage({ session: notice.session });
+  page.postMessage({ session: notice.session, machine: notice.machine });
   await page.focus();
 }
 
@@ -88,10 +88,10 @@ function report(answered: Notice, outcome: Partial<Notice>): Promise<void> {
 async function answer({ machine, session, request }: Notice, option: string): Promise<Partial<Notice>> {
   let client: Client | undefined;
   try {
-    const keys = await readSecret<Keys>(machine);
+    const keys = await readSecret<Keys & Address>(machine);
     if (!keys || !session || !request) throw new Error('Open Baton to answer.');
     client = new Client({
-      dial: () => dialSealed(openSocket(WebSocket, location.origin), keys),
+      dial: async () => dialSealed(await openAddress(WebSocket, keys), keys),
       window: REMOTE_WINDOW,
     });
     const outcome = await client.call('answer', { id: randomId(), session, request, option });
