@@ -2,7 +2,7 @@ import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { messageOf } from '../../src/protocol/errors';
 import type { TaskState } from '../../src/protocol/verdict';
 import { Failure, useAction } from '../ui/action';
-import { Icon } from '../ui/icon';
+import { Glyph, Icon } from '../ui/icon';
 import { Empty } from '../ui/states';
 import { useSurface } from '../ui/surface';
 import { Button } from './controls';
@@ -60,7 +60,7 @@ export function Tasks({ session }: { session: string }) {
               </Button>
             )}
             <Button label={`Run ${name}`} disabled={busy || last?.state === 'running'} onClick={() => start(name)}>
-              Run
+              <Glyph name="play" path="M8.5 5.5l10 6.5-10 6.5z" />
             </Button>
           </div>
         ))}

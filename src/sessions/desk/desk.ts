@@ -6,6 +6,7 @@ import { randomId } from '../../protocol/ids';
 import type { Overview, OverviewAction, Session as Summary } from '../../protocol/overview';
 import type { Topic } from '../../protocol/topic';
 import { isBad, isPending, verdictText, type Headline, type Verdict } from '../../protocol/verdict';
+import { errorCode } from '../../system/files';
 import type { Session } from '../session';
 import type { TurnChanges } from '../turn-events';
 import { noteVerdict, readVerdicts } from './journal';
@@ -66,7 +67,7 @@ export class Desk {
       files: changes?.files.length ?? null,
       checking: true,
       checked: 0,
-      unchecked: 0,
+      unchecked: changes?.files.filter((file) => file.after).length ?? 0,
       fresh: 0,
       unsure: 0,
       errors: [],
@@ -78,7 +79,8 @@ export class Desk {
       try {
         noteVerdict(record.folder, { revision: this.revision, verdict: (noted = verdict) });
       } catch (error) {
-        this.options.problem(error);
+        // A session that is being removed has no folder.
+        if (errorCode(error) !== 'ENOENT') this.options.problem(error);
       }
       const words = { text: verdictText(verdict), pending: isPending(verdict), bad: isBad(verdict) };
       this.headline(session, signal.aborted ? (this.summary(id)?.verdict ?? NO_VERDICT) : words);

@@ -4,6 +4,7 @@ import type { Findings } from '../../protocol/desk';
 import { messageOf } from '../../protocol/errors';
 import { cut, squeeze } from '../../protocol/text';
 import type { Verdict } from '../../protocol/verdict';
+import { isWithin } from '../../system/within';
 import type { TurnChanges } from '../turn-events';
 import { newErrors, type Original } from './errors';
 import type { Tasks } from './tasks';
@@ -86,7 +87,7 @@ export class Judge {
         reason: !changes
           ? 'Without git, Baton cannot tell which files changed.'
           : unchecked
-            ? `No language server reported on ${unchecked > 1 ? 'them' : 'it'} as saved on disk.`
+            ? `No language server reported on the saved ${unchecked > 1 ? 'files' : 'file'}.`
             : undefined,
       });
     };
@@ -103,12 +104,15 @@ export class Judge {
   }
 
   /** Runs the workspace's test task, if the user has asked for that. */
-  async test({ found }: Ending): Promise<void> {
+  async test({ changes, found }: Ending): Promise<void> {
     const { folder, overtaken } = this;
     const { windows, tasks } = this.court;
-    if (!windows.find(folder, 'tasks')?.tests) return;
+    const window = windows.find(folder, 'tasks');
+    if (!window?.tests) return;
     let name = '';
     const unknown = (reason: string) => found({ test: { name, state: 'unknown', reason } });
+    if (changes && !window.folders.some((own) => isWithin(changes.root, own)))
+      return unknown('The window has a folder above this working tree open, and its tasks would test that.');
     found({ test: { name, state: 'running' } });
     try {
       name = (await tasks.list(folder)).find(({ test }) => test)?.name ?? '';
