@@ -28,12 +28,17 @@ export async function diff({ box, defer }) {
   await page.getByRole('tab', { name: 'Changes' }).tap();
   await page.getByRole('button', { name: 'Branch' }).tap();
   const show = await page.getByRole('button', { name: 'Show 5,000 changed lines' }).elementHandle();
-  await (await page.context().newCDPSession(page)).send('Emulation.setCPUThrottlingRate', { rate: 4 });
+  const cdp = await page.context().newCDPSession(page);
+  await cdp.send('Emulation.setCPUThrottlingRate', { rate: 4 });
+  await cdp.send('Performance.enable', { timeDomain: 'threadTicks' });
+  const worked = async () =>
+    (await cdp.send('Performance.getMetrics')).metrics.find(({ name }) => name === 'TaskDuration').value * 1000;
 
   const open = await timed(async () => {
     await show.evaluate((button) => button.click());
     await poll(() => page.evaluate(() => !!document.querySelector('.code-line')), 20);
   });
+  const before = await worked();
   const frames = await page.locator('.reading').evaluate(
     async (pane, [speed, count]) => {
       const times = [];
@@ -42,5 +47,5 @@ export async function diff({ box, defer }) {
     },
     [SPEED, FRAMES],
   );
-  return { open, p50: percentile(frames, 0.5), p99: percentile(frames, 0.99) };
+  return { open, busy: ((await worked()) - before) / FRAMES, p50: percentile(frames, 0.5), p99: percentile(frames, 0.99) };
 }

@@ -37,6 +37,7 @@ const MEASURES = {
     run: diff,
     alone: true,
     open: ['Open a 5,000-line diff', 'ms'],
+    busy: ['Work in a frame as it scrolls', 'ms', 16],
     p50: ['A frame as it scrolls, p50', 'ms'],
     p99: ['A frame as it scrolls, p99', 'ms'],
   },

@@ -54,7 +54,7 @@ test('undo from the phone restores a file byte for byte, keeps a later edit, and
   const edited = bytes();
 
   write({ 'cart.ts': String(edited).replace('goodbye', 'farewell') });
-  await undo(button('Undo turn'), 'Nothing was undone');
+  await undo(button('Undo turn'), 'Later edits conflict');
   await page.getByRole('dialog').getByText('cart.ts', { exact: true }).waitFor();
   await check(page, 'Conflict');
   expect([bytes().includes('farewell'), String(bytes('notes.md'))]).toEqual([true, 'Notes\nMine\n']);
@@ -114,7 +114,8 @@ test('every kind of change shows, in each scope, and comments outlive the app an
 
   await button('Show 5,000 changed lines').tap();
   await sees('value1 ');
-  await page.locator('.reading').evaluate((pane) => pane.scrollTo(0, pane.scrollHeight));
+  const toEnd = (pane) => (pane.scrollTo(0, pane.scrollHeight), pane.textContent.includes('value5000'));
+  await expect.poll(() => page.locator('.reading').evaluate(toEnd)).toBe(true);
   await button('Comment on added line 5000').tap();
   expect(await page.locator('.code-line').count()).toBeLessThan(400);
   await comment.fill('One too many');

@@ -64,6 +64,11 @@ export function back(parent: Route = {}): void {
   else replace(parent);
 }
 
+/** In place of another sheet, if the address names one. */
+export function openSheet(sheet: Route['sheet']): void {
+  (route.peek().sheet ? replace : push)({ ...route.peek(), sheet });
+}
+
 export function closeSheet(): void {
   if (!route.peek().sheet) return;
   route.value = { ...route.peek(), sheet: undefined };

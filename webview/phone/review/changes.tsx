@@ -6,7 +6,7 @@ import { ConnectionBanner, Empty } from '../../ui/states';
 import { useSurface } from '../../ui/surface';
 import { clockTime } from '../../ui/time';
 import { Button } from '../controls';
-import { push, replace, route } from '../route';
+import { openSheet, push, replace, route } from '../route';
 import { Unanswered } from '../view';
 import { FileChange, Stat } from './changed-file';
 import { CommentBar, useComments } from './comments';
@@ -35,7 +35,7 @@ export function Changes({ session }: { session: Session }) {
 
   const undo = (path?: string) => {
     setTarget(step && { step, path });
-    push({ ...route.peek(), sheet: 'undo' });
+    openSheet('undo');
   };
   const mark = (file: ChangedFile, viewed: boolean) =>
     read.patch((now) => ({ ...now, files: now.files.map((f) => (f.path === file.path ? { ...f, viewed } : f)) }));

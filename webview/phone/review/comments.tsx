@@ -8,7 +8,7 @@ import { Field } from '../../ui/field';
 import { Icon } from '../../ui/icon';
 import { useSurface } from '../../ui/surface';
 import { Button } from '../controls';
-import { closeSheet, push, replace, route } from '../route';
+import { closeSheet, openSheet, replace, route } from '../route';
 import { Sheet } from '../sheet';
 import { count, nameOf } from './parts';
 
@@ -31,7 +31,7 @@ export class Comments {
 
   edit(place: Place): void {
     this.editing.value = place;
-    (route.peek().sheet ? replace : push)({ ...route.peek(), sheet: 'comment' });
+    openSheet('comment');
   }
 
   /** An empty text removes the comment. */
@@ -91,7 +91,7 @@ export function CommentBar({ comments }: { comments: Comments }) {
       {all.length > 0 && (
         <div class="review-bar">
           <Failure error={error} />
-          <Button onClick={() => push({ ...route.peek(), sheet: 'comments' })}>List comments</Button>
+          <Button onClick={() => openSheet('comments')}>List comments</Button>
           {sendButton}
         </div>
       )}

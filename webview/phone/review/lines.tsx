@@ -7,7 +7,8 @@ import type { Comments } from './comments';
 import { count, nameOf, useNear } from './parts';
 import { changedParts, type Row } from './rows';
 
-const BLOCK = 24;
+const BLOCK = 16;
+const NESTED = 16;
 /** A row's least height in pixels, as in review.css, and about how many characters fill it. */
 export const ROW = 24;
 const COLUMNS = 44;
@@ -43,29 +44,39 @@ export function Lines(props: LinesProps) {
     const digits = String(rows.reduce((most, { line }) => Math.max(most, line), 10)).length;
     return (
       <div class="lines" style={{ '--digits': digits }}>
-        {Array.from({ length: Math.ceil(rows.length / BLOCK) }, (_, index) => (
-          <Block {...props} start={index * BLOCK} />
-        ))}
+        <Blocks {...props} start={0} size={rows.length} />
       </div>
     );
   }, [rows, path, at]);
 }
 
-function Block({ start, ...props }: LinesProps & { start: number }) {
+type Part = LinesProps & { start: number; size: number };
+
+/** Blocks nest, so that a file of any length has only a few that wait to come near. */
+function Blocks({ start, size, ...props }: Part) {
+  let each = BLOCK;
+  while (each * NESTED < size) each *= NESTED;
+  const length = Math.ceil(Math.min(size, props.rows.length - start) / each);
+  return <>{Array.from({ length }, (_, index) => <Block {...props} start={start + index * each} size={each} />)}</>;
+}
+
+function Block(props: Part) {
+  const { rows, at, start, size } = props;
   const element = useRef<HTMLDivElement>(null);
-  const own = props.rows.slice(start, start + BLOCK);
-  const sought = own.findIndex(({ line }) => line === props.at);
-  const near = useNear(element, !start || sought >= 0);
+  const own = rows.slice(start, start + size);
+  const sought = own.some(({ line }) => line === at);
+  const near = useNear(element, !start || sought);
   useLayoutEffect(() => element.current?.querySelector('.sought')?.scrollIntoView({ block: 'center' }), [sought]);
+  if (near && size > BLOCK) return <div ref={element}><Blocks {...props} /></div>;
   const wraps = own.reduce((sum, { text }) => sum + Math.floor(Math.min(text.length, LONGEST) / COLUMNS), 0);
   return (
-    <div ref={element} class={near ? 'built' : undefined} style={{ '--guess': `${own.length * ROW + wraps * 18}px` }}>
-      {near && <Built {...props} start={start} />}
+    <div ref={element} class={near ? 'built' : 'unbuilt'} style={{ '--guess': `${own.length * ROW + wraps * 18}px` }}>
+      {near && <Built {...props} />}
     </div>
   );
 }
 
-function Built({ rows, start, path, comments, at }: LinesProps & { start: number }) {
+function Built({ rows, start, path, comments, at }: Part) {
   const painted = useMemo(() => paintBlock(rows, start, path), [rows, start, path]);
   const here = comments.all.value.filter((comment) => comment.path === path);
   return (

@@ -9,7 +9,7 @@ import { closeSheet } from '../route';
 import { Sheet } from '../sheet';
 import { count, nameOf, Paged } from './parts';
 
-const TITLES = { confirm: 'Check these files first', conflict: 'Nothing was undone', done: 'Undone' };
+const TITLES = { confirm: 'Check these files first', conflict: 'Later edits conflict', done: 'Undone' };
 
 export interface Target {
   step: Step;
