@@ -47,5 +47,10 @@ export async function diff({ box, defer }) {
     },
     [SPEED, FRAMES],
   );
-  return { open, busy: ((await worked()) - before) / FRAMES, p50: percentile(frames, 0.5), p99: percentile(frames, 0.99) };
+  return {
+    open,
+    busy: ((await worked()) - before) / FRAMES,
+    p50: percentile(frames, 0.5),
+    p99: percentile(frames, 0.99),
+  };
 }

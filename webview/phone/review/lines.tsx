@@ -57,7 +57,13 @@ function Blocks({ start, size, ...props }: Part) {
   let each = BLOCK;
   while (each * NESTED < size) each *= NESTED;
   const length = Math.ceil(Math.min(size, props.rows.length - start) / each);
-  return <>{Array.from({ length }, (_, index) => <Block {...props} start={start + index * each} size={each} />)}</>;
+  return (
+    <>
+      {Array.from({ length }, (_, index) => (
+        <Block {...props} start={start + index * each} size={each} />
+      ))}
+    </>
+  );
 }
 
 function Block(props: Part) {
@@ -67,7 +73,12 @@ function Block(props: Part) {
   const sought = own.some(({ line }) => line === at);
   const near = useNear(element, !start || sought);
   useLayoutEffect(() => element.current?.querySelector('.sought')?.scrollIntoView({ block: 'center' }), [sought]);
-  if (near && size > BLOCK) return <div ref={element}><Blocks {...props} /></div>;
+  if (near && size > BLOCK)
+    return (
+      <div ref={element}>
+        <Blocks {...props} />
+      </div>
+    );
   const wraps = own.reduce((sum, { text }) => sum + Math.floor(Math.min(text.length, LONGEST) / COLUMNS), 0);
   return (
     <div ref={element} class={near ? 'built' : 'unbuilt'} style={{ '--guess': `${own.length * ROW + wraps * 18}px` }}>
