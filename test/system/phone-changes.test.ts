@@ -72,7 +72,7 @@ test('undo from the phone restores a file byte for byte, keeps a later edit, and
   const restored = Buffer.from(`${original}\r\n// Added later`);
   expect([bytes(), String(bytes('notes.md'))]).toEqual([restored, 'Notes\n']);
   await button('Undo this undo').tap();
-  await sees('Undid an undo');
+  await sees(/an undo: 2 files/);
   expect([bytes(), String(bytes('notes.md'))]).toEqual([later, 'Notes\nMine\n']);
   await button('Done').tap();
 
