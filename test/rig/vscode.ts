@@ -75,8 +75,12 @@ export async function startVSCode(options: VSCodeOptions) {
     while (cleanups.length) await cleanups.pop()();
   };
   try {
-    fs.mkdirSync(`${dir}/data/User`, { recursive: true });
-    fs.writeFileSync(`${dir}/data/User/settings.json`, JSON.stringify({ ...SETTINGS, ...options.settings }));
+    // A remote window, which code-server's is, takes settings of the machine's scope only from the second.
+    for (const scope of ['User', 'Machine']) {
+      fs.mkdirSync(`${dir}/data/${scope}`, { recursive: true });
+      const settings = { ...(scope === 'User' && SETTINGS), ...options.settings };
+      fs.writeFileSync(`${dir}/data/${scope}/settings.json`, JSON.stringify(settings));
+    }
     const activationTimes = installStopwatch(`${dir}/extensions`);
     for (const folder of options.extensions ?? [])
       fs.cpSync(folder, `${dir}/extensions/test.${path.basename(folder)}-1.0.0`, { recursive: true });

@@ -15,12 +15,13 @@ mount(({ session, past }) => {
 });
 
 // VS Code focuses the page, not a control in it. A click has its own target, and a selection must survive.
+// Taking the focus back once it has moved on would close a quick pick.
 let pressed = false;
 addEventListener('pointerdown', () => (pressed = true));
 addEventListener('blur', () => (pressed = false));
 addEventListener('focus', () =>
   setTimeout(() => {
-    if (pressed || document.activeElement !== document.body) return;
+    if (pressed || !document.hasFocus() || document.activeElement !== document.body) return;
     document.querySelector<HTMLElement>('.composer textarea')?.focus();
   }),
 );
