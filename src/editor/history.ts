@@ -5,6 +5,7 @@ import type { Result } from '../protocol/commands';
 import { messageOf, Problem } from '../protocol/errors';
 import { isLive, type Overview, type PastConversation } from '../protocol/overview';
 import { ago, oneLine } from '../protocol/text';
+import { askText } from './ask';
 import type { Host } from './host';
 import { inert } from './inert';
 import { observe, setContext } from './observe';
@@ -107,7 +108,7 @@ export class HistoryView implements vscode.Disposable {
   }
 
   async search(): Promise<void> {
-    const text = await vscode.window.showInputBox({
+    const text = await askText({
       prompt: 'Search the titles and the text of past conversations.',
       value: this.text.peek(),
       validateInput: ({ length }) => (length > 1000 ? 'Use at most 1,000 characters.' : ''),

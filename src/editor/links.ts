@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { Route } from '../protocol/overview';
+import { askText, pickOne } from './ask';
 import type { Host } from './host';
 import { confirm, notify } from './notify';
 import { count } from './status';
@@ -11,7 +12,7 @@ async function invite({ client, overview }: Host): Promise<void> {
       (each) => !each.unavailable && (each.route !== 'url' || each.url),
     );
     const items = usable.map(({ route, label, description }) => ({ route, label, detail: description }));
-    route = (await vscode.window.showQuickPick(items, { title: 'How does the other machine reach this one?' }))?.route;
+    route = (await pickOne(items, { title: 'How does the other machine reach this one?' }))?.route;
   }
   if (!route) return;
   await vscode.env.clipboard.writeText((await client.call('pair', { route, peer: true })).url);
@@ -21,7 +22,7 @@ async function invite({ client, overview }: Host): Promise<void> {
 
 async function accept({ client }: Host): Promise<void> {
   const prompt = 'Paste the invitation from the other machine.';
-  const url = await vscode.window.showInputBox({ title: 'Use an invitation', prompt, ignoreFocusOut: true });
+  const url = await askText({ title: 'Use an invitation', prompt });
   if (!url) return;
   const { name } = await client.call('link', { url });
   notify('showInformationMessage', `Linked with ${name}. Agents on both machines can now message each other.`);
@@ -46,5 +47,5 @@ export async function showLinks(host: Host): Promise<void> {
     })),
   ];
   const placeHolder = 'A link lets agents on two machines message each other, and no more';
-  await (await vscode.window.showQuickPick(items, { title: 'Link machines for messages', placeHolder }))?.run?.();
+  await (await pickOne(items, { title: 'Link machines for messages', placeHolder }))?.run?.();
 }

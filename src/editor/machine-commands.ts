@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import { Problem } from '../protocol/errors';
 import { parseLink } from '../seal/link';
 import { readText } from '../system/files';
+import { askText, pickOne } from './ask';
 import type { Host } from './host';
 import { inert } from './inert';
 import { confirm, notify } from './notify';
@@ -20,11 +21,10 @@ export function machineCommands(host: Host) {
   const { machines } = host;
   return {
     async pairMachine() {
-      const text = await vscode.window.showInputBox({
+      const text = await askText({
         title: 'Pair with another machine',
         prompt: 'Run `baton pair` on that machine, and paste its link.',
         password: true,
-        ignoreFocusOut: true,
       });
       if (text === undefined) return;
       if (!text.includes('://'))
@@ -41,7 +41,7 @@ export function machineCommands(host: Host) {
       if (!items.length) throw new Problem('This editor is paired with no other machine.');
       const chosen =
         items.find(({ machine }) => machine.pairing.hostKey === target?.machine) ??
-        (await vscode.window.showQuickPick(items, { placeHolder: 'Choose a machine' }));
+        (await pickOne(items, { placeHolder: 'Choose a machine' }));
       if (!chosen) return;
       const { machine } = chosen;
       const [{ name }, { device }] = [machine.known.peek(), machine.pairing];

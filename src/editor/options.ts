@@ -6,6 +6,7 @@ import type { Args } from '../protocol/commands';
 import { messageOf, Problem } from '../protocol/errors';
 import type { Agent, Session, Setting } from '../protocol/overview';
 import { oneLine } from '../protocol/text';
+import { askText, pickOne } from './ask';
 import type { Host } from './host';
 import { inert } from './inert';
 import { notify } from './notify';
@@ -29,9 +30,9 @@ async function pickValue({ label: title, value: current, choices, open }: Settin
     description: value === (current ?? '') ? '$(check)' : '',
   }));
   if (open) items.push({ label: 'Other…', alwaysShow: true });
-  const chosen = await vscode.window.showQuickPick(items, { title: shown(title) });
+  const chosen = await pickOne(items, { title: shown(title) });
   if (!chosen || chosen.value !== undefined) return chosen?.value;
-  const typed = await vscode.window.showInputBox({
+  const typed = await askText({
     title: shown(title),
     prompt: 'The name that the agent knows it by.',
   });
@@ -39,12 +40,12 @@ async function pickValue({ label: title, value: current, choices, open }: Settin
 }
 
 async function askServer(before: Options['join']): Promise<Options['join']> {
-  const box = { title: 'Join a server', ignoreFocusOut: true };
+  const box = { title: 'Join a server' };
   const prompt = 'The address of a server that you run on this machine. Leave it empty to start a new one.';
-  const url = (await vscode.window.showInputBox({ ...box, prompt, value: before?.url }))?.trim();
+  const url = (await askText({ ...box, prompt, value: before?.url }))?.trim();
   if (!url) return url === undefined ? before : undefined;
   const secret = { ...box, password: true, prompt: 'Its password, if it has one. Baton does not store it.' };
-  const password = await vscode.window.showInputBox(secret);
+  const password = await askText(secret);
   return password === undefined ? before : { url, password: password || undefined };
 }
 
@@ -116,7 +117,7 @@ export async function askOptions<Started>(
 
   const look = { title: `Start ${shown(agent.label)}`, placeHolder: 'These hold for this session only' };
   for (;;) {
-    const chosen = await vscode.window.showQuickPick(entries(), look);
+    const chosen = await pickOne(entries(), look);
     if (!chosen) return undefined;
     if (chosen.change) {
       await chosen.change();
@@ -144,7 +145,7 @@ export async function changeSetting(host: Host, { id: session, name }: Session):
   const settings = timeline.state.peek()?.settings ?? [];
   timeline.close();
   if (!settings.length) throw new Problem(`${oneLine(name)} has no settings that Baton can change.`);
-  const chosen = await vscode.window.showQuickPick(
+  const chosen = await pickOne(
     settings.map((setting) => ({ ...itemOf(setting), setting })),
     { title: `Settings of ${shown(name)}`, placeHolder: 'These hold for this session only' },
   );

@@ -5,6 +5,7 @@ import { Problem } from '../protocol/errors';
 import { MAX_NAME } from '../protocol/limits';
 import { isLive, type Session } from '../protocol/overview';
 import { oneLine } from '../protocol/text';
+import { askText, pickOne } from './ask';
 import type { ChangesView } from './changes/view';
 import type { Host } from './host';
 import { inert } from './inert';
@@ -38,7 +39,7 @@ export function sessionCommands(host: Host, surfaces: Surfaces, changes: Changes
         description: inert(oneLine(session.title ?? session.cwd)),
       }));
     if (!choices.length) throw new Problem('There is no session that this command applies to.');
-    const chosen = await vscode.window.showQuickPick(choices, {
+    const chosen = await pickOne(choices, {
       placeHolder: 'Choose a session',
       matchOnDescription: true,
     });
@@ -54,7 +55,7 @@ export function sessionCommands(host: Host, surfaces: Surfaces, changes: Changes
 
   async function rename({ id }: Session): Promise<void> {
     const value = host.machineOf(id).overview.value?.sessions.find((each) => each.id === id)?.name;
-    const name = await vscode.window.showInputBox({
+    const name = await askText({
       prompt: 'A short name for this session.',
       value,
       validateInput: (text) => (text.trim() && text.length <= MAX_NAME ? '' : `Use 1 to ${MAX_NAME} characters.`),

@@ -48,7 +48,7 @@ function choicesOf(agents: Agent[], diagnoses: Record<string, Diagnosis>): Choic
 function pickAgent(host: Host, agents: Agents, folder: string): Promise<Wish | undefined> {
   const pick = vscode.window.createQuickPick<Choice>();
   pick.placeholder = `Choose an agent to start in ${oneLine(basename(folder))}`;
-  pick.busy = true;
+  pick.busy = pick.ignoreFocusOut = true;
   const fill = async () => {
     await host.ensure();
     await agents.locate();

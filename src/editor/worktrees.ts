@@ -5,6 +5,7 @@ import { when } from '../client/when';
 import { Problem } from '../protocol/errors';
 import type { Session } from '../protocol/overview';
 import { oneLine } from '../protocol/text';
+import { askText, pickOne } from './ask';
 import type { Host } from './host';
 import { inert } from './inert';
 import { confirm, notify } from './notify';
@@ -20,7 +21,7 @@ export async function askWorktree({ client }: Host, cwd: string): Promise<boolea
     { ...PLACES.folder, iconPath: new vscode.ThemeIcon('folder'), worktree: false },
   ];
   const placeHolder = 'Another agent works in this folder. Where should this one work?';
-  return (await vscode.window.showQuickPick(choices, { placeHolder, ignoreFocusOut: true }))?.worktree ?? null;
+  return (await pickOne(choices, { placeHolder }))?.worktree ?? null;
 }
 
 export async function openWorktree({ machines }: Host, { id, cwd }: Session): Promise<void> {
@@ -34,11 +35,10 @@ export async function switchAgent(host: Host, from: Session): Promise<Session | 
   const { agents: found } = await client.call('doctor', { quick: true });
   const choices = successorsOf(from, overview.value?.agents ?? [], found);
   if (!choices.length) throw new Problem(NO_SUCCESSOR);
-  const chosen = await vscode.window.showQuickPick(
+  const chosen = await pickOne(
     choices.map((choice) => ({ ...choice, label: inert(oneLine(choice.label)) })),
     {
       title: 'Continue with another agent',
-      ignoreFocusOut: true,
       placeHolder: 'It gets a digest of the conversation, and this session stops',
     },
   );
@@ -53,11 +53,10 @@ export async function merge({ client }: Host, { id: session, name, title }: Sess
   let message: string | undefined;
   if (files.length) {
     const prompt = inert(`The commit message for ${oneLine(files.join(', '), 200)}.`);
-    message = await vscode.window.showInputBox({
+    message = await askText({
       title: inert(question),
       prompt,
       value: title ?? name,
-      ignoreFocusOut: true,
     });
     if (message === undefined) return;
   } else if (commits.length) {

@@ -296,7 +296,7 @@ test.each([
   ['show x --screen --all', 2, 'cannot be used with'],
   ['config colour red', 1, 'no such setting'],
   ['projects add gone', 1, 'gone'],
-  ['pair --route pigeon', 2, 'tailscale, url, tunnel, lan, loopback'],
+  ['pair --route pigeon', 2, 'tailscale, relay, url, tunnel, lan, loopback'],
   ['pair --url http://desk.example', 1, 'https'],
   ['pair --route lan --url https://desk.example', 2, '--route url'],
   ['revoke', 2, '--all'],

@@ -4,6 +4,7 @@ import * as vscode from 'vscode';
 import { SCOPES, type ChangedFile, type ChangeList, type Scope } from '../../protocol/changes';
 import { Problem } from '../../protocol/errors';
 import { ago, oneLine, reveal } from '../../protocol/text';
+import { pickOne } from '../ask';
 import type { Host } from '../host';
 import { inert } from '../inert';
 import { observe } from '../observe';
@@ -181,7 +182,7 @@ export class ChangesView implements vscode.Disposable {
       { label: 'Turns and undos', kind: vscode.QuickPickItemKind.Separator },
       ...steps,
     ];
-    const chosen = await vscode.window.showQuickPick(items, { placeHolder: 'Choose the changes to show' });
+    const chosen = await pickOne(items, { placeHolder: 'Choose the changes to show' });
     if (chosen?.choice) await this.show(chosen.choice);
   }
 

@@ -10,6 +10,7 @@ import { oneLine } from '../../protocol/text';
 import { faultText, fenced } from '../../protocol/verdict';
 import type { Shown } from '../../protocol/webview';
 import { isWithin } from '../../system/within';
+import { askText, pickOne } from '../ask';
 import type { Host } from '../host';
 import { inert } from '../inert';
 import type { Surfaces } from '../surfaces';
@@ -31,7 +32,7 @@ async function sessionFor(host: Host, surfaces: Surfaces, uri: vscode.Uri): Prom
       label: inert(oneLine(session.name)),
       description: inert(oneLine(session.title ?? session.cwd)),
     }));
-  return (await vscode.window.showQuickPick(choices, { placeHolder: 'Choose the session to send it to' }))?.session;
+  return (await pickOne(choices, { placeHolder: 'Choose the session to send it to' }))?.session;
 }
 
 async function send(host: Host, { id, name }: Session, parts: (string | false)[]): Promise<void> {
@@ -56,7 +57,7 @@ export async function sendSelection(host: Host, surfaces: Surfaces): Promise<voi
   const session = await sessionFor(host, surfaces, document.uri);
   if (!session) return;
   const prompt = `What should ${inert(oneLine(session.name))} do with the selection?`;
-  const wish = await vscode.window.showInputBox({ prompt, ignoreFocusOut: true });
+  const wish = await askText({ prompt });
   if (wish === undefined) return;
   const quotes = parts.map(({ range, text }) => quote(session, document, range, text));
   await send(host, session, [wish.trim(), ...quotes, document.isDirty && UNSAVED]);
@@ -96,7 +97,8 @@ export async function openFile(host: Host, { session: id = '', past }: Shown, na
     const found = host.session(id) ? await host.client.call('files', { session: id, query: name }) : [];
     const fitting = found.filter((each) => each.endsWith(`/${name}`));
     if (!fitting.length) throw new Problem(`There is no file ${oneLine(name)} in ${oneLine(cwd)}.`);
-    path = fitting[1] ? await vscode.window.showQuickPick(fitting, { placeHolder: 'Choose the file' }) : fitting[0];
+    const choices = fitting.map((label) => ({ label }));
+    path = fitting[1] ? (await pickOne(choices, { placeHolder: 'Choose the file' }))?.label : fitting[0];
   }
   const at = new vscode.Position(Math.max(0, line - 1), 0);
   if (path)
