@@ -1,6 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { checkout, makeRepository } from '../rig/repository';
-import { until } from '../rig/vscode';
 import { button, chatIn, enter, openDesk, startAgent } from './desk';
 
 test('a second agent is offered a worktree, which the editor opens, merges and discards', async () => {
@@ -11,13 +10,10 @@ test('a second agent is offered a worktree, which the editor opens, merges and d
   await desk.box.baton('worktree-setup', 'echo Installing; read answer');
   const window = await desk.vscode.open(main.folder);
   const dialog = window.page.locator('.monaco-dialog-box');
-  // A pick closes when a chat or a terminal takes the focus, as they do when the window gets it back.
-  const on = (name, command) =>
-    until(async () => {
-      await window.command(`Baton: ${command}`);
-      await window.choice(name).click({ timeout: 5000 });
-      return true;
-    }, command);
+  async function on(name, command) {
+    await window.command(`Baton: ${command}`);
+    await window.choice(name).click();
+  }
   await startAgent(window, 'Demo (scripted)');
   await window.choice('A new worktree').click();
   await expect.poll(() => window.terminalText()).toContain('Installing');

@@ -198,10 +198,10 @@ export class Workbench {
     }, `the command "${label}"`);
   }
 
-  /** A row of the open quick pick. */
+  /** A row of the open quick pick. A closed one's rows stay in the page, and the next one fills them anew. */
   choice(label: string) {
     const has = this.page.getByText(label, { exact: true });
-    return this.page.locator('.quick-input-list .monaco-list-row').filter({ has }).first();
+    return this.page.locator('.quick-input-list .monaco-list-row').filter({ has, visible: true }).first();
   }
 
   /** The inner frame of the webview in which `selector` is visible. Ask again after a reload. */
