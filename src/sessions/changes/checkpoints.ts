@@ -19,13 +19,19 @@ export const MAX_LISTED = 5000;
 
 const NO_GIT = 'This folder is not in a git repository, so Baton cannot show or undo changes. Run `git init` there.';
 
+interface Taken {
+  from: string;
+  at: number;
+  done: number;
+}
+
 /** Takes a session's snapshots, and keeps its ledger. */
 export class Checkpoints {
   ledger: Ledger | undefined;
   /** Why the last turn has no snapshot. */
   fault: string | undefined;
   private store: Store | undefined;
-  private prepared: { from: string; at: number; until: number } | undefined;
+  private prepared: Taken | undefined;
   private witness: Witness | undefined;
   private late = false;
   private closed = false;
@@ -52,6 +58,7 @@ export class Checkpoints {
 
   add(step: StoredStep, values: Partial<Ledger>): void {
     const steps = [...(this.ledger?.steps ?? []), step];
+    this.prepared = undefined;
     const full = steps.length > MAX_STEPS * 1.2;
     this.save({ ...values, steps: full ? steps.slice(-MAX_STEPS) : steps });
     if (full) void this.sweep();
@@ -63,21 +70,19 @@ export class Checkpoints {
   }
 
   prepare(): Promise<unknown> {
-    return this.quietly(
-      async (store) => (this.prepared = { ...(await this.take(store)), until: Date.now() + FRESH_FOR }),
-    );
+    return this.quietly((store) => this.take(store));
   }
 
   begin(typed: boolean): void {
     const { name, cwd } = this.session.record.value;
-    const witness = (this.witness = new Witness(name, cwd, this.timeline));
+    const [began, witness] = [Date.now(), (this.witness = new Witness(name, cwd, this.timeline))];
     void this.quietly(async (store, { open, untold }) => {
-      const { prepared } = this;
-      this.prepared = undefined;
       // A turn that an earlier host began goes on.
       if (open) return;
-      const { from, at } = prepared && Date.now() < prepared.until ? prepared : await this.take(store);
-      this.late = witness.calls.size > 0;
+      const { from, at, done } =
+        this.prepared && began < this.prepared.done + FRESH_FOR ? this.prepared : await this.take(store);
+      this.prepared = undefined;
+      this.late = done > began && witness.calls.size > 0;
       this.save({ open: { id: randomId(), at, from } });
       if (!typed || !untold) return;
       // The prompt went past Baton, so the news needs one of its own.
@@ -124,7 +129,8 @@ export class Checkpoints {
   }
 
   async close(): Promise<void> {
-    await this.quietly(async () => (this.closed = true));
+    // It opens the store, so that there is one to sweep.
+    await this.quietly(async () => {});
     this.closed = true;
   }
 
@@ -132,13 +138,13 @@ export class Checkpoints {
     await this.store?.sweep(() => treesInUse(this.context.paths)).catch(this.context.problem);
   }
 
-  private async take(store: Store): Promise<{ from: string; at: number }> {
+  private async take(store: Store): Promise<Taken> {
     // The time comes first, so that whatever is older was there for the snapshot to see.
     const at = Date.now();
     const from = await store.alone(() => snapshot(store));
     if (!this.ledger?.first) this.save({ first: from });
     this.fault = undefined;
-    return { from, at };
+    return (this.prepared = { from, at, done: Date.now() });
   }
 
   private async open(): Promise<Store> {

@@ -55,21 +55,21 @@ export class Turns {
   }
 
   /** Resolves once the working tree is recorded for a turn that is about to begin. */
-  async prepare(patience = PROMPT_WAITS): Promise<void> {
-    this.typed = patience === ENTER_WAITS;
+  async prepare(typed = false): Promise<void> {
+    this.typed = typed;
     if (!this.wanted || !this.context.agents.find(this.session.record.value.agent)?.chat) return;
     const changes = new Changes();
     let done = false;
     void this.checkpoints()
       .then((all) => all.prepare())
       .finally(() => ((done = true), changes.notify()));
-    await changes.until(() => done, patience);
+    await changes.until(() => done, typed ? ENTER_WAITS : PROMPT_WAITS);
   }
 
   /** What these keys must wait for, if they may send a prompt. */
   beforeKeys(keys: string): Promise<void> | undefined {
     const sends = keys.includes('\r') && this.turn === null && !!this.session.runner.driver;
-    return sends && this.wanted ? this.prepare(ENTER_WAITS) : undefined;
+    return sends && this.wanted ? this.prepare(true) : undefined;
   }
 
   /** A prompt, with what the agent has yet to learn about undos. Commands and agents' messages stay as they are. */

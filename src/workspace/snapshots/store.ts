@@ -5,8 +5,9 @@ import { join, resolve } from 'node:path';
 import { Problem } from '../../protocol/errors';
 import { oneLine } from '../../protocol/text';
 import type { Env } from '../../system/environment';
-import { makePrivateFolder, writeAtomic } from '../../system/files';
+import { entriesOf, makePrivateFolder, writeAtomic } from '../../system/files';
 import { git, tryGit, type GitOptions } from '../git';
+import { split } from './names';
 
 /** These outrank the project's own attributes, so no filter runs and every byte stays as it is. */
 const RAW = '* -text -filter -ident !eol !working-tree-encoding !diff\n';
@@ -92,13 +93,21 @@ export class Store {
     makePrivateFolder(this.folder);
     await this.git()(['init', '--quiet', '--bare', '--template=', `--object-format=${this.place.format}`]);
     await this.write(Buffer.alloc(0));
-    // One pack of what git has compressed already is many times faster and smaller than a file for each.
-    const staged = await runIn(this.place.root)(['ls-files', '--stage', '-t']);
-    const ids = staged.toString('latin1').match(/(?<=^H 1[02]0\d+ )\w+/gm);
-    const pack = ['pack-objects', '--quiet', '--window=0', join(this.folder, 'objects', 'pack', 'pack')];
-    // A partial clone may lack some, and the snapshot then writes them all.
-    if (ids) await this.git(this.borrow)(pack, `${ids.join('\n')}\n`).catch(() => {});
     writeAtomic(attributes, RAW);
+  }
+
+  /** Copies the user's objects for these files as one pack, which is many times faster and smaller than a file each. */
+  async seed(names: string[]): Promise<void> {
+    const packs = join(this.folder, 'objects', 'pack');
+    if (entriesOf(packs, '.idx').length) return;
+    const wanted = new Set(names);
+    const ids = split(await runIn(this.place.root)(['ls-files', '-z', '--stage'])).flatMap((line) => {
+      const [, id, name = ''] = /^1[02]0\d+ (\w+) \d\t(.*)/s.exec(line) ?? [];
+      return wanted.has(name) ? `${id}\n` : [];
+    });
+    const pack = ['pack-objects', '--quiet', '--window=0', join(packs, 'pack')];
+    // A partial clone may lack some, and the snapshot then writes them all.
+    if (ids.length) await this.git(this.borrow)(pack, ids.join('')).catch(() => {});
   }
 
   async write(content: Buffer): Promise<string> {

@@ -72,7 +72,8 @@ function isLinkedWorktree(root: string, folder: string): boolean {
 }
 
 /** Brings these files up to date in the index that `run` uses, and gives its tree. */
-export async function stage({ place }: Store, run: Run, names: Iterable<string>, dropped: string[] = []) {
+export async function stage(store: Store, run: Run, names: Iterable<string>, dropped: string[] = []) {
+  const { place } = store;
   const look = lookIn(place.root);
   const none = '0'.repeat(digest('', place.format).length);
   const entries = dropped.map((name) => `0 ${none}\t${name}`);
@@ -90,6 +91,7 @@ export async function stage({ place }: Store, run: Run, names: Iterable<string>,
       entries.push(`${SUBMODULE} ${id}\t${name}`);
     }
   }
+  if (!existsSync(store.index)) await store.seed(added);
   if (entries.length) await run(['update-index', '-z', '--index-info'], joined(entries));
   if (added.length) await run(['update-index', '-z', '--add', '--remove', '--replace', '--stdin'], joined(added));
   return idOf(await run(['write-tree', '--missing-ok']));
