@@ -95,13 +95,18 @@ test('a turn from the terminal is recorded, and undo asks about what others may 
   agent.sh('echo before > b.txt');
   agent.keys('mock:bash echo A > a.txt; echo C > c.txt; until [ -e .git/go ]; do sleep .05; done');
   await expect.poll(agent.screen).toContain('done');
+  // The next snapshot is slower than the agent, so Enter has to wait for it.
+  const slowGit = '#!/bin/sh\ncase "$*" in *diff-files*) rm "$0"; sleep 1;; esac\nexec /usr/bin/git "$@"\n';
+  fs.writeFileSync(path.join(rig.box.bin, 'git'), slowGit, { mode: 0o755 });
   await agent.answered(async () => {
     agent.keys('\r');
+    await expect.poll(() => agent.read('c.txt')).toBe('C\n');
     await expect.poll(() => agent.paths('turn')).toEqual(['a.txt', 'c.txt']);
     expect((await rig.box.exec(['undo', agent.id])).stderr).toContain('The agent is at work');
     await rig.client.call('fileSaved', { path: agent.file('c.txt') });
     agent.sh('echo during > b.txt; touch .git/go');
   });
+  expect(fs.readdirSync(rig.box.bin)).not.toContain('git');
   const asked = await rig.box.exec(['undo', agent.id]);
   expect(asked.stderr).toMatch(/changed 2 files .*\n  b.txt: none of .*\n  c.txt: you saved .*\nAdd --yes/);
   expect(agent.read('a.txt')).toBe('A\n');

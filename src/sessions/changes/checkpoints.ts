@@ -144,7 +144,10 @@ export class Checkpoints {
     const from = await store.alone(() => snapshot(store));
     if (!this.ledger?.first) this.save({ first: from });
     this.fault = undefined;
-    return (this.prepared = { from, at, done: Date.now() });
+    const taken = { from, at, done: Date.now() };
+    // Once a turn has begun, an earlier snapshot is the safer one.
+    if (!this.witness || !this.prepared) this.prepared = taken;
+    return taken;
   }
 
   private async open(): Promise<Store> {
