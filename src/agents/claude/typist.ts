@@ -104,7 +104,8 @@ export class Typist {
     const before = marks();
     this.keyed = false;
     this.program.write(paste(MARK));
-    await this.changes.until(() => marks() !== before, RECEIPT_WITHIN);
+    // The box is gone for a moment while Claude Code redraws, and may come back without the keys.
+    await this.changes.until(() => (marks() ?? before) !== before || !this.idle(), RECEIPT_WITHIN);
     const marked = marks();
     if (marked === undefined || marked === before) return false;
     this.program.write(BACKSPACE);
