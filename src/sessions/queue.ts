@@ -86,9 +86,11 @@ export class Queue {
   async sendNow(id: string): Promise<void> {
     const { target } = this;
     const { queue } = this.record.value;
-    const found = queue.find((prompt) => prompt.id === id && prompt.state === 'queued');
+    // A client cannot write another agent's message anew, so this also sends one again that is in doubt.
+    const waits = ({ state, text }: StoredPrompt) => state === 'queued' || (state === 'unconfirmed' && unwrap(text));
+    const found = queue.find((prompt) => prompt.id === id && waits(prompt));
     if (!found) return;
-    const prompt = { ...found, at: undefined };
+    const prompt: StoredPrompt = { ...found, state: 'queued', at: undefined };
     this.record.commit({ queue: [prompt, ...queue.filter((other) => other !== found)], paused: false });
     const steer = target?.driver.state.turn && target.can().steer && target.driver.steer?.bind(target.driver);
     const steered = steer && this.deliver(target, prompt, steer);

@@ -1,5 +1,4 @@
 import type { Letter } from '../../src/client/outbox';
-import { envelope } from '../../src/protocol/envelope';
 import type { Session } from '../../src/protocol/overview';
 import type { Prompt, Timeline } from '../../src/protocol/timeline';
 import { Failure, useAction } from './action';
@@ -49,7 +48,7 @@ export function Queue({
       cancel(prompt),
       client.post('prompt', {
         session,
-        text: prompt.message ? envelope(prompt.by, prompt.text) : prompt.text,
+        text: prompt.text,
         files: prompt.files?.map(({ id }) => id),
       }),
     ]);
@@ -66,7 +65,11 @@ export function Queue({
             </Button>
           )}
           {prompt.state === 'unconfirmed' && (
-            <Button kind="quiet" disabled={disabled} onClick={() => run(() => sendAgain(prompt))}>
+            <Button
+              kind="quiet"
+              disabled={disabled}
+              onClick={() => run(async () => (prompt.message ? sendNow : sendAgain)(prompt))}
+            >
               Send again
             </Button>
           )}
