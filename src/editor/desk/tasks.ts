@@ -11,7 +11,7 @@ const MAX_TASKS = 200;
 /** UTF-16 units of output that wait for their terminal to turn out as a task's. */
 const MAX_HELD = 100_000;
 /** A task's last output comes after its end. */
-const DRAIN = 1000;
+const DRAIN = 3000;
 /** An escape sequence or a line end that the next piece of output completes. */
 const UNFINISHED = /(\r|\p{Cc}(?<![\n\t])(\[[\d;?]*)?)$/u;
 
