@@ -77,10 +77,12 @@ test('one app merges two machines, is called by each, and outlives the one that 
   // The machine that served the app goes off.
   await expect.poll(() => page.evaluate(() => !!navigator.serviceWorker.controller)).toBe(true);
   await laptop.baton('stop');
+  await sees('1 of 2 machines online');
   await laptop.https.close();
   await page.reload();
   await sees('1 of 2 machines online');
   await sees('Offline · last seen just now');
+  await sees('Nothing needs you');
   await button('New session').tap();
   expect(await button(/^laptop Offline/).isDisabled()).toBe(true);
   await button(/^server Online/).tap();

@@ -52,9 +52,13 @@ async function wipe(): Promise<void> {
 function keepState(machine: Machine, client: Client): () => void {
   const storage = storageOf(machine);
   let saved: unknown[] = [];
+  let live = false;
   const save = () => {
+    // Once more as the link drops, or what was settled in its last moment would wait here for good.
+    const due = live || client.current.peek();
+    live = client.current.peek();
     const overview = client.overview.peek();
-    if (!overview || !client.current.peek() || !findMachine(machine.hostKey)) return;
+    if (!overview || !due || !findMachine(machine.hostKey)) return;
     const { session = '' } = route.peek();
     const timeline = client.timelineOf(session);
     const answered = client.outbox.letters.peek().flatMap(({ args }) => ('request' in args ? args.request : []));

@@ -109,6 +109,7 @@ function Chooser() {
         <div class="list">
           {members.value.map((member) => (
             <button type="button" class="row" disabled={!member.client.current.value} onClick={() => choose(member)}>
+              <i class={member.client.current.value ? 'dot online' : 'dot exited'} />
               <span class="row-text">
                 <b class="line">{nameOf(member)}</b> <small class="line">{stateOf(member)}</small>
               </span>
