@@ -79,12 +79,12 @@ export function get(origin, path, headers = {}, method = 'GET') {
   });
 }
 
-export async function upgradeStatus(origin, headers) {
+export async function upgradeStatus(origin, headers, query = '') {
   const upgrade = {
     connection: 'upgrade',
     upgrade: 'websocket',
     'sec-websocket-version': 13,
     'sec-websocket-key': Buffer.alloc(16).toString('base64'),
   };
-  return (await get(origin, '/socket', { ...upgrade, ...headers })).status;
+  return (await get(origin, `/socket${query}`, { ...upgrade, ...headers })).status;
 }

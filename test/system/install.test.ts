@@ -30,7 +30,9 @@ async function cloned({ root }) {
   await git('--work-tree=.', 'add', '--all');
   await git('--work-tree=.', '-c', 'user.name=Test', '-c', 'user.email=test@example.com', 'commit', '-m', 'Baton');
   const url = `git+${pathToFileURL(repository).href}`;
-  await expect(run(root, 'npm', 'install', '--global', '--prefix', 'linked', url)).rejects.toThrow('Add --install-links');
+  await expect(run(root, 'npm', 'install', '--global', '--prefix', 'linked', url)).rejects.toThrow(
+    'Add --install-links',
+  );
   return ['--install-links', url];
 }
 
