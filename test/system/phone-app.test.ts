@@ -268,8 +268,9 @@ test('the outcome of an answer does not take the place of the next request', asy
   const [worker] = page.context().serviceWorkers();
   // The answer starts by reading its key, and is held there.
   await worker.evaluate(() => {
- caches.match = async (name) => name === '/secret/m' ? new Promise((resolve) => (self.release = resolve)) : undefined;
-});
+    caches.match = async (name) =>
+      name === '/secret/m' ? new Promise((resolve) => (self.release = resolve)) : undefined;
+  });
   await ask('first');
   await tap('allow');
   await expect.poll(shown).toEqual([]);

@@ -72,7 +72,10 @@ describe('the app files', () => {
     expect(seen.log).toContain('Refused 127.0.0.1: its Host or Origin is foreign.');
     expect(await upgradeStatus(bridge.url, { origin: bridge.url })).toBe(101);
     // Another machine's app names the host's key.
-    const [other, hostKey] = [{ origin: 'https://other.example' }, await (await fetch(`${bridge.url}/host-key`)).text()];
+    const [other, hostKey] = [
+      { origin: 'https://other.example' },
+      await (await fetch(`${bridge.url}/host-key`)).text(),
+    ];
     expect(await upgradeStatus(bridge.url, other, `?${hostKey}`)).toBe(101);
     expect(await upgradeStatus(bridge.url, other, `?${'A'.repeat(43)}`)).toBe(403);
     expect(await upgradeStatus(bridge.url, { ...other, host: 'other.example' }, `?${hostKey}`)).toBe(403);

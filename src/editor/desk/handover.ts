@@ -91,6 +91,7 @@ export async function askToFix(
 
 /** `name` is as the agent wrote it: a path, or only the end of one. */
 export async function openFile(host: Host, { session: id = '', past }: Shown, name: string, line = 1): Promise<void> {
+  if (host.machines.of(id)) throw new Problem('This file is on another machine.');
   const cwd = (host.session(id) ?? past)?.cwd ?? '';
   let path: string | undefined = name;
   if (!existsSync(resolve(cwd, name))) {
