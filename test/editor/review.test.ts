@@ -30,7 +30,7 @@ let browser, desk, box, window, phone, client, session;
 const file = (name) => path.join(box.project, name);
 const read = (name) => fs.readFileSync(file(name), 'utf8');
 const now = () => client.overview.value.sessions[0];
-const card = (surface) => surface.getByRole('group', { name: 'Verdict' }).last();
+const card = (surface) => surface.getByRole('article', { name: 'Verdict' }).last();
 
 async function openFile(name) {
   await window.command('Go to File...');

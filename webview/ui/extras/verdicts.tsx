@@ -89,7 +89,7 @@ function Card({ session, verdict, newest }: { session: string; verdict: Verdict;
   const send = () =>
     run(() => client.post('prompt', { session, text: fixPrompt(verdict) }).then(() => setSent(verdict)));
   return (
-    <section class="verdict" role="group" aria-label="Verdict" aria-busy={isPending(verdict)}>
+    <article class="verdict" aria-label="Verdict" aria-busy={isPending(verdict)}>
       <h3>{filesText(verdict)}</h3>
       <Line icon={iconOf(verdict)} text={errorsText(verdict)} reason={reason} />
       {shown.map(({ path, line, message, unsure }) => (
@@ -122,6 +122,6 @@ function Card({ session, verdict, newest }: { session: string; verdict: Verdict;
         )}
         {files !== null && <Button onClick={() => openChanges(session, turn)}>Review or undo</Button>}
       </div>
-    </section>
+    </article>
   );
 }
