@@ -9,6 +9,10 @@ const MAX_FILES = 500_000;
 const MAX_KEPT = 50 * 1024 ** 2;
 const MAX_NEW = 4 * 1024 ** 3;
 
+/** The length of what `ls-files -t` puts before a name, which is `? ` for an untracked one. */
+const TAG = 2;
+const UNTRACKED = '?'.charCodeAt(0);
+
 /** A file that is too large to keep, or cannot be read, stands as a submodule whose id starts like this. */
 export const NOT_KEPT = '00000000';
 export const SUBMODULE = '160000';
@@ -36,17 +40,19 @@ async function update(store: Store, keepIgnored: boolean): Promise<string> {
   const { root } = store.place;
   const run = store.git({ GIT_WORK_TREE: root });
   // The user's own git says which files count, and the private index which of them have changed.
-  const list = (folder: string) => runIn(folder)(['ls-files', '-z', '--cached', '--others', '--exclude-standard']);
-  const [listed, indexed, touched] = await Promise.all([
-    list(root).then(split),
-    run(['ls-files', '-z']).then((output) => new Set(split(output))),
+  const list = (folder: string) =>
+    runIn(folder)(['ls-files', '-z', '-t', '--cached', '--others', '--exclude-standard']);
+  const [theirs, ours, touched] = await Promise.all([
+    list(root),
+    run(['ls-files', '-z']),
     run(['diff-files', '-z', '--name-only']).then(split),
   ]);
+  const { listed, indexed, common } = withoutCommon(theirs, ours);
   const look = lookIn(root);
   const home = `${nameOf(relative(root, store.home).replaceAll('\\', '/'))}/`;
   const fresh = new Set(touched);
   for (const name of listed) {
-    if (listed.length > MAX_FILES) throw tooMuch(`${MAX_FILES.toLocaleString('en')} files`);
+    if (common + listed.length > MAX_FILES) throw tooMuch(`${MAX_FILES.toLocaleString('en')} files`);
     if (indexed.delete(name) || name.startsWith(home)) continue;
     const folder = name.replace(/\/$/, '');
     fresh.add(folder);
@@ -54,12 +60,29 @@ async function update(store: Store, keepIgnored: boolean): Promise<string> {
     if (!name.endsWith('/') && !existsSync(inside(root, `${name}/.git`))) continue;
     if (!look(folder)?.isDirectory() || isLinkedWorktree(root, folder)) continue;
     const nested = await list(join(root, shown(folder))).then(split, () => []);
-    for (const each of nested) if (each !== './') listed.push(`${folder}/${each}`);
+    for (const each of nested) if (each !== '? ./') listed.push(`${folder}/${each.slice(TAG)}`);
   }
   // What is left is gone, or ignored by now. A turn that only ignores a file has not deleted it.
   const dropped = keepIgnored ? [] : [...indexed];
   for (const name of dropped) fresh.delete(name);
   return stage(store, run, fresh, dropped);
+}
+
+/** Both lists are sorted, so the tracked names that they share are passed over without making a string of each. */
+function withoutCommon(theirs: Buffer, ours: Buffer) {
+  const rest = { listed: [] as string[], indexed: new Set<string>(), common: 0 };
+  const nameAt = (list: Buffer, at: number) => list.toString('latin1', at, list.indexOf(0, at));
+  for (let [a, b] = [TAG, 0]; a < theirs.length || b < ours.length;) {
+    let same = 0;
+    while (theirs[a + same] && theirs[a + same] === ours[b + same]) same++;
+    const order = theirs[a - TAG] === UNTRACKED ? -1 : (theirs[a + same] ?? 256) - (ours[b + same] ?? 256);
+    if (order < 0) rest.listed.push(nameAt(theirs, a));
+    else if (order > 0) rest.indexed.add(nameAt(ours, b));
+    else rest.common++;
+    if (order <= 0) a = (order ? theirs.indexOf(0, a) : a + same) + 1 + TAG;
+    if (order >= 0) b = (order ? ours.indexOf(0, b) : b + same) + 1;
+  }
+  return rest;
 }
 
 /** Those are other sessions' folders, and not part of this one's work. */
