@@ -4,7 +4,7 @@ import type { Agent, Setting } from '../protocol/overview';
 import { oneLine } from '../protocol/text';
 import { versionOf } from '../runtime/run';
 import { readConfig, type Config } from '../system/config';
-import { loginEnv, withoutParent, type Env } from '../system/environment';
+import { loginEnv, mergeEnv, withoutParent, type Env } from '../system/environment';
 import { findExecutable, searchPath } from '../system/executable';
 import type { AgentEntry, HookChange, Setup } from './adapter';
 import { CATALOG, loadShell, ownAgent } from './catalog';
@@ -146,7 +146,7 @@ function locate(entry: AgentEntry, config: Config, shellEnv: Env, profileName?: 
   if (profileName !== undefined && profile?.agent !== entry.id) {
     throw new Problem(`${entry.label} has no profile "${oneLine(profileName)}". See \`baton config profiles\`.`);
   }
-  const env: Env = { ...withoutParent(shellEnv), ...config.env, ...own?.env, ...profile?.env };
+  const env = mergeEnv([withoutParent(shellEnv), config.env, own?.env, profile?.env]);
   const executable = entry.command && findExecutable(own?.command ?? entry.command(env), env);
   return { executable: executable ?? '', args: [...(own?.args ?? []), ...(profile?.args ?? [])], env };
 }

@@ -5,6 +5,9 @@ import type { AgentEntry } from './adapter';
 
 export const npmInstall = (name: string) => ['npm', 'install', '-g', name];
 
+const WINDOWS = process.platform === 'win32';
+/** On Windows, `bash` would install it into WSL. */
+const scriptInstall = (url: string) => (WINDOWS ? undefined : ['bash', '-c', `curl -fsSL ${url} | bash`]);
 export const loadShell = async () => (await import('./shell/adapter')).shell;
 
 /** The row for an agent that speaks ACP. */
@@ -114,11 +117,14 @@ export const CATALOG: AgentEntry[] = [
     },
     {
       args: ['agent', '--no-leader', 'stdio'],
-      shared: (socket) => ({
-        server: ['agent', 'leader', '--leader-socket', socket],
-        acp: ['agent', '--leader', '--leader-socket', socket, 'stdio'],
-        terminal: (id) => ['--leader', '--leader-socket', socket, '--resume', id],
-      }),
+      // Baton waits for the socket's file, and on Windows there may be none.
+      shared: WINDOWS
+        ? undefined
+        : (socket) => ({
+            server: ['agent', 'leader', '--leader-socket', socket],
+            acp: ['agent', '--leader', '--leader-socket', socket, 'stdio'],
+            terminal: (id) => ['--leader', '--leader-socket', socket, '--resume', id],
+          }),
       tokensPerTurn: true,
     },
   ),
@@ -128,7 +134,7 @@ export const CATALOG: AgentEntry[] = [
       label: 'Cursor',
       description: "Cursor's coding agent",
       command: 'cursor-agent',
-      install: ['bash', '-c', 'curl -fsSL https://cursor.com/install | bash'],
+      install: scriptInstall('https://cursor.com/install'),
       signIn: ['login'],
     },
     { args: ['acp'], authenticate: 'cursor_login', resume: (id) => ['--resume', id] },
@@ -146,7 +152,7 @@ export const CATALOG: AgentEntry[] = [
       '~/.gemini/config/hooks.json.',
     command: () => 'agy',
     versioned: true,
-    install: ['bash', '-c', 'curl -fsSL https://antigravity.google/cli/install.sh | bash'],
+    install: scriptInstall('https://antigravity.google/cli/install.sh'),
     signIn: [],
     load: async () => (await import('./antigravity/adapter')).antigravity,
   },

@@ -1,7 +1,8 @@
 import { lstatSync, mkdirSync, readFileSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { delimiter, isAbsolute, join, relative } from 'node:path';
+import { delimiter, join, relative } from 'node:path';
 import { messageOf, Problem } from '../protocol/errors';
+import { batchPath } from '../system/batch-path';
 import { findExecutable } from '../system/executable';
 
 const WINDOWS = process.platform === 'win32';
@@ -14,13 +15,8 @@ function userFolders(): [string, ...string[]] {
   return WINDOWS ? [join(local, 'Microsoft', 'WindowsApps'), usual] : [usual, join(homedir(), 'bin')];
 }
 
-/** Windows allows no links without rights. It reads this file in a legacy code page, so the user's name stays out. */
-function forwarder(launcher: string): string {
-  const inHome = relative(homedir(), launcher);
-  const outside = inHome.startsWith('..') || isAbsolute(inHome);
-  const path = outside ? launcher.replaceAll('%', '%%') : `%USERPROFILE%\\${inHome.replaceAll('%', '%%')}`;
-  return `@"${path}" %*\r\n`;
-}
+/** Windows allows no links without rights. */
+const forwarder = (launcher: string) => `@"${batchPath(launcher)}" %*\r\n`;
 
 function isOurs(file: string, launcher: string): boolean {
   const found = lstatSync(file, { throwIfNoEntry: false });

@@ -1,8 +1,9 @@
-import { chmodSync, cpSync, existsSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { chmodSync, cpSync, existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { BUILD } from '../protocol/build';
 import { messageOf, Problem } from '../protocol/errors';
-import { makePrivateFolder, readText, writeAtomic } from '../system/files';
+import { batchPath } from '../system/batch-path';
+import { makePrivateFolder, readText, renameOver, tidyAway, writeAtomic } from '../system/files';
 import type { Paths } from '../system/paths';
 
 /** Folder names sort by the build's time. */
@@ -41,7 +42,7 @@ export function unusableHome({ home }: Paths, error: unknown): Problem {
 /** Deletes the copies that are older than the running host. */
 export function pruneApps(paths: Paths): void {
   for (const name of existsSync(paths.app) ? apps(paths) : []) {
-    if (Number.parseInt(name) < BUILD.time) rmSync(join(paths.app, name), { recursive: true, force: true });
+    if (Number.parseInt(name) < BUILD.time) tidyAway(join(paths.app, name));
   }
 }
 
@@ -52,9 +53,9 @@ function copy(dist: string, target: string): void {
     cpSync(dist, draft, { recursive: true, filter });
     // A VSIX that was packed on Windows loses this run bit.
     if (process.platform === 'darwin') chmodSync(join(draft, 'node-pty', 'prebuilds', PREBUILD, 'spawn-helper'), 0o755);
-    renameSync(draft, target);
+    renameOver(draft, target);
   } catch (error) {
-    rmSync(draft, { recursive: true, force: true });
+    tidyAway(draft);
     // Another window may have made the same copy meanwhile.
     if (!existsSync(target)) throw error;
   }
@@ -62,7 +63,7 @@ function copy(dist: string, target: string): void {
 
 function launcherText({ home }: Paths, cli: string): string {
   if (process.platform === 'win32') {
-    const [homeText, node, script] = [home, process.execPath, cli].map((text) => text.replaceAll('%', '%%'));
+    const [homeText, node, script] = [home, process.execPath, cli].map((text) => batchPath(text));
     const defaultHome = `if not defined BATON_HOME set "BATON_HOME=${homeText}"`;
     return ['@echo off', 'setlocal', defaultHome, 'set ELECTRON_RUN_AS_NODE=1', `"${node}" "${script}" %*`, ''].join(
       '\r\n',

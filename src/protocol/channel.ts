@@ -129,6 +129,8 @@ export class Channel<In, Out extends object> {
     const id = number();
     const chunks = this.arriving.get(id) ?? [];
     chunks.push(frame.subarray(HEADER));
+    // Only a transfer's last chunk is short. Many short ones would take far more memory than their bytes.
+    if (type === CHUNK && frame.length <= SMALL) throw new Error('A malformed frame came.');
     if (type === CHUNK) return void this.arriving.set(id, chunks);
     this.arriving.delete(id);
     const bytes = join(chunks);

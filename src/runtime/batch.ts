@@ -3,10 +3,14 @@ import { Problem } from '../protocol/errors';
 /** cmd.exe reads no more than this. */
 const MAX_LINE = 8191;
 
-export const isBatchFile = (file: string): boolean => /\.(cmd|bat)$/i.test(file);
+export const isBatchFile = (file: string): boolean => process.platform === 'win32' && /\.(cmd|bat)$/i.test(file);
 
 /** The arguments, as one line, with which cmd.exe runs a batch file such as npm's shims and expands nothing. */
-export function batchLine(file: string, args: string[]): string {
+export function batchLine(file: string, args: string[], cwd: string): string {
+  // It would run in the Windows folder instead.
+  if (cwd.startsWith('\\\\')) {
+    throw new Problem(`Windows cannot run ${file} in a network folder. Use a local folder, or the agent's own .exe.`);
+  }
   if (args.some((arg) => /[\r\n]/.test(arg))) {
     throw new Problem(`Windows cannot pass a line break to ${file}. Put that argument on one line.`);
   }

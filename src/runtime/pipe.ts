@@ -21,10 +21,9 @@ export interface Piped extends Pick<Program, 'exited' | 'stop'> {
 export function spawnPipe({ file, args, cwd, env }: Launch): Piped {
   // Detached, it leads a session, by which its orphans are found.
   const options = { cwd, env, detached: !WINDOWS, windowsHide: true };
-  const child =
-    WINDOWS && isBatchFile(file)
-      ? spawn(systemProgram('cmd.exe'), [batchLine(file, args)], { ...options, windowsVerbatimArguments: true })
-      : spawn(file, args, options);
+  const child = isBatchFile(file)
+    ? spawn(systemProgram('cmd.exe'), [batchLine(file, args, cwd)], { ...options, windowsVerbatimArguments: true })
+    : spawn(file, args, options);
   let complaints = '';
   let ending: Promise<void> | undefined;
   const end = async () => child.pid && (await (ending ??= endTree(child.pid)));

@@ -26,10 +26,9 @@ const WINDOWS = process.platform === 'win32';
 export function spawnPty({ file, args, cwd, env }: Launch, screen: Screen): Program {
   // The program talks to the screen's emulator, whatever terminal its environment came from.
   const options = { ...screen.size, cwd, env: { ...env, COLORTERM: 'truecolor' }, name: 'xterm-256color' };
-  const pty =
-    WINDOWS && isBatchFile(file)
-      ? spawn(systemProgram('cmd.exe'), batchLine(file, args), options)
-      : spawn(file, args, options);
+  const pty = isBatchFile(file)
+    ? spawn(systemProgram('cmd.exe'), batchLine(file, args, cwd), options)
+    : spawn(file, args, options);
   let running = true;
   let stopping: Promise<void> | undefined;
 

@@ -17,7 +17,7 @@ interface Options {
 
 /** Runs a program that ends soon. `failure` says why it did not end well, and its output is there either way. */
 export function runProgram(file: string, args: string[], { env, cwd = homedir(), input }: Options) {
-  const batch = process.platform === 'win32' && isBatchFile(file);
+  const batch = isBatchFile(file);
   const options = {
     env,
     cwd,
@@ -27,7 +27,7 @@ export function runProgram(file: string, args: string[], { env, cwd = homedir(),
     windowsVerbatimArguments: batch,
   };
   return new Promise<{ stdout: string; failure?: string }>((resolve) => {
-    const [program, all] = batch ? [systemProgram('cmd.exe'), [batchLine(file, args)]] : [file, args];
+    const [program, all] = batch ? [systemProgram('cmd.exe'), [batchLine(file, args, cwd)]] : [file, args];
     const { stdin } = execFile(program, all, options, (error, stdout, stderr) => {
       const how = error?.killed ? 'it did not end in time' : `it ended with ${error?.signal ?? `code ${error?.code}`}`;
       resolve({ stdout, ...(error && { failure: stderr.trim() || how }) });

@@ -98,6 +98,8 @@ export class Screen {
   /** Readies the terminal for a new program: modes off, and a blank screen with the earlier text in the scrollback. */
   reset(): void {
     this.sequencer = new Sequencer();
+    // They were meant for the last program.
+    this.held?.splice(0);
     this.held = undefined;
     this.write((this.emulator.terminal.buffer.active.type === 'alternate' ? '\x1b[?1049l' : '') + MODES_OFF);
     const used = this.rows().findLastIndex(Boolean) + 1;

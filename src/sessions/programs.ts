@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import type { Launch, Running } from '../agents/adapter';
@@ -6,7 +6,7 @@ import type { Size } from '../protocol/commands';
 import type { Program } from '../runtime/pty';
 import type { Screen } from '../runtime/screen';
 import type { Env } from '../system/environment';
-import { makePrivateFolder } from '../system/files';
+import { makePrivateFolder, tidyAway } from '../system/files';
 import { readStored, writeStored } from '../system/stored';
 
 /** What a later host needs to adopt a launch. */
@@ -91,6 +91,6 @@ export class Programs {
 
   async end(): Promise<void> {
     await Promise.allSettled(this.all.map((program) => program.stop()));
-    rmSync(this.scratch, { recursive: true, force: true });
+    tidyAway(this.scratch);
   }
 }

@@ -6,7 +6,7 @@ import { messageOf, Problem } from '../protocol/errors';
 import type { Project } from '../protocol/overview';
 import { errorCode } from '../system/files';
 import { readStored, writeStored } from '../system/stored';
-import { isWithin } from '../workspace/worktree-note';
+import { isWithin } from '../system/within';
 
 const MAX_PROJECTS = 500;
 const RECEIPTS = 500;
@@ -68,7 +68,7 @@ export class Projects {
   }
 
   removeWithin(folder: string): void {
-    this.save({ projects: this.state.projects.filter((project) => !isWithin(project, folder)) });
+    this.save({ projects: this.state.projects.filter((project) => !isWithin(folder, project)) });
   }
 
   hasStarted(id: string): boolean {

@@ -1,5 +1,7 @@
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
+import { Problem } from '../protocol/errors';
 import { randomId } from '../protocol/ids';
 import { RUNTIMES } from '../protocol/overview';
 import { readStored, writeStored } from '../system/stored';
@@ -87,6 +89,7 @@ const fileIn = (folder: string) => join(folder, 'session.json');
 /** What a session keeps across restarts of the host. */
 export class RecordFile {
   private readonly unsaved: Unsaved;
+  private erased = false;
 
   constructor(
     readonly folder: string,
@@ -106,6 +109,7 @@ export class RecordFile {
 
   /** For what a user asks: it takes effect only once it is on disk, and throws otherwise. */
   commit(values: Partial<SessionRecord>): void {
+    if (this.erased) throw new Problem('That session has been removed.', 'no-session');
     const value = { ...this.value, ...values };
     writeStored(fileIn(this.folder), value);
     this.value = value;
@@ -118,8 +122,14 @@ export class RecordFile {
       this.commit(values);
     } catch (error) {
       this.value = { ...this.value, ...values };
-      this.unsaved.refused(error);
+      if (!this.erased) this.unsaved.refused(error);
     }
+  }
+
+  /** Deletes the session's folder. Nothing is stored after that, since it would bring the session back. */
+  erase(): void {
+    rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });
+    this.erased = true;
   }
 
   /** Makes a last try to save what the disk refused. */

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { AgentEntry, Driver, History, Launch, Report, Setup } from '../agents/adapter';
 import type { Agents } from '../agents/agents';
+import { ownAgent } from '../agents/catalog';
 import { Changes } from '../agents/changes';
 import type { Answer, Args, Result, Size } from '../protocol/commands';
 import { Problem } from '../protocol/errors';
@@ -288,6 +289,8 @@ export class Session {
   private get agent(): AgentEntry {
     const { agents } = this.context;
     const { agent, task, prepares } = this.record.value;
+    // An agent of the user's own may have left the config, and its program must still be adopted and stopped.
+    if (this.live && !agents.find(agent)) return ownAgent(agent, 'terminal');
     if (prepares) return { ...agents.get(agent), id: 'set-up', label: 'The set-up command' };
     return task ? agents.forTask(agents.get(agent), task) : agents.get(agent);
   }

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Agents } from '../agents/agents';
@@ -8,6 +8,7 @@ import { MAX_STORED_SESSIONS } from '../protocol/limits';
 import type { Overview, OverviewAction, Session as Summary } from '../protocol/overview';
 import type { Topic } from '../protocol/topic';
 import { readConfig } from '../system/config';
+import { tidyAway } from '../system/files';
 import type { Paths } from '../system/paths';
 import { Histories } from './histories';
 import { checkName, freeName } from './names';
@@ -74,7 +75,7 @@ export class Sessions {
     const { paths, problem } = this.context;
     const launches = join(paths.run, 'launches');
     for (const name of existsSync(launches) ? readdirSync(launches) : []) {
-      if (!Programs.lasts(join(launches, name))) rmSync(join(launches, name), { recursive: true, force: true });
+      if (!Programs.lasts(join(launches, name))) tidyAway(join(launches, name));
     }
     const stored: [string, SessionRecord][] = [];
     for (const entry of existsSync(paths.sessions) ? readdirSync(paths.sessions, { withFileTypes: true }) : []) {
@@ -158,7 +159,7 @@ export class Sessions {
     const session = this.sessions.get(id);
     if (!session) return;
     await session.dispose();
-    await session.turns.remove(() => rmSync(session.record.folder, { recursive: true, force: true }));
+    await session.turns.remove(() => session.record.erase());
     if (this.sessions.delete(id)) this.overview.dispatch({ type: 'remove', id });
   }
 

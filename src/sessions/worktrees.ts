@@ -5,9 +5,10 @@ import { randomId } from '../protocol/ids';
 import type { Merged, Unmerged } from '../protocol/worktrees';
 import { readConfig } from '../system/config';
 import type { Env } from '../system/environment';
+import { isWithin } from '../system/within';
 import { mergeWorktree } from '../workspace/merge';
 import { abandonWorktree, addWorktree, commitOf, deleteWorktree, unmergedIn } from '../workspace/worktree';
-import { isWithin, saveWorktree, worktreeOf, type Worktree } from '../workspace/worktree-note';
+import { saveWorktree, worktreeOf, type Worktree } from '../workspace/worktree-note';
 import { freeName } from './names';
 import { realFolder } from './projects';
 import { newRecord, type SessionRecord } from './record';
@@ -29,7 +30,7 @@ function inTurn<T>({ root }: Worktree, step: () => Promise<T>): Promise<T> {
 const cwdOf = (session: Session) => session.record.value.cwd;
 const hasChat = (sessions: Sessions, { summary }: Session) => !!sessions.agents.find(summary.agent)?.chat;
 const membersOf = (sessions: Sessions, { folder }: Worktree) =>
-  sessions.all.filter((session) => isWithin(cwdOf(session), folder));
+  sessions.all.filter((session) => isWithin(folder, cwdOf(session)));
 
 /** The user's hooks, filters and signing run as they would in a terminal. */
 const userEnv = async ({ agents }: Sessions, env?: Env) =>

@@ -21,6 +21,16 @@ export function filterEnv(env: NodeJS.ProcessEnv, keep: (name: string) => boolea
 
 export const withoutParent = (env: NodeJS.ProcessEnv): Env => filterEnv(env, (name) => !PARENT.test(name));
 
+/** Later values win. Windows ignores the case of names, so there `PATH` replaces `Path`. */
+export function mergeEnv(envs: (Env | undefined)[], platform = process.platform): Env {
+  const entries = envs.flatMap((env) => Object.entries(env ?? {}));
+  const byName = new Map(entries.map((entry) => [platform === 'win32' ? entry[0].toUpperCase() : entry[0], entry]));
+  return Object.fromEntries(byName.values());
+}
+
+/** The home folder, as a program with this environment finds it. */
+export const homeIn = (env: Env): string => env[process.platform === 'win32' ? 'USERPROFILE' : 'HOME'] || homedir();
+
 export function userShell(env: NodeJS.ProcessEnv): string {
   return process.platform === 'win32' ? 'powershell.exe' : env['SHELL'] || userInfo().shell || '/bin/sh';
 }
@@ -33,7 +43,11 @@ export function loginEnv(timeout = LOGIN_TIMEOUT): Promise<Env> {
   const mark = randomId();
   const child = spawn(shell, ['-i', '-l', '-c', `printf ${mark}; /usr/bin/env -0; printf ${mark}`], {
     cwd: homedir(),
-    env: filterEnv(process.env, (name) => SESSION.test(name)),
+    // On macOS it is the terminal app that sets the locale, and without one a shell takes no UTF-8.
+    env: {
+      ...(process.platform === 'darwin' && { LANG: 'en_US.UTF-8' }),
+      ...filterEnv(process.env, (name) => SESSION.test(name)),
+    },
     stdio: ['ignore', 'pipe', 'ignore'],
     detached: true,
   });

@@ -1,5 +1,5 @@
 import { homedir } from 'node:os';
-import { delimiter, isAbsolute, join } from 'node:path';
+import { basename, delimiter, isAbsolute, join } from 'node:path';
 import which from 'which';
 import type { Env } from './environment';
 
@@ -10,7 +10,13 @@ export function searchPath(env: Env): string[] {
 }
 
 export function findExecutable(command: string, env: Env): string | null {
-  return which.sync(command.replace(/^~(?=[\\/])/, homedir), { path: searchPath(env).join(delimiter), nothrow: true });
+  const named = command.replace(/^~(?=[\\/])/, homedir);
+  // Given a bare name, `which` looks in the working folder first on Windows.
+  for (const file of basename(named) === named ? searchPath(env).map((folder) => join(folder, named)) : [named]) {
+    const found = which.sync(file, { nothrow: true });
+    if (found) return found;
+  }
+  return null;
 }
 
 export const atLeast = (version: string, least: string) => version.localeCompare(least, 'en', { numeric: true }) >= 0;

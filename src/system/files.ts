@@ -12,6 +12,9 @@ import {
 import { dirname, join } from 'node:path';
 import { messageOf, Problem } from '../protocol/errors';
 
+/** In milliseconds. All pauses together make a second. */
+const LONGEST_PAUSE = 512;
+
 export const errorCode = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code;
 
 export const unwritable = (path: string, error: unknown): Problem =>
@@ -28,13 +31,35 @@ export function makePrivateFolder(path: string): void {
   }
 }
 
+/** Windows refuses a rename while anything has one of the files open, as a virus scanner does with each new one. */
+export function renameOver(from: string, to: string): void {
+  for (let pause = 1; ; pause *= 2) {
+    try {
+      return renameSync(from, to);
+    } catch (error) {
+      const held = process.platform === 'win32' && ['EPERM', 'EACCES', 'EBUSY'].includes(errorCode(error) ?? '');
+      if (!held || pause > LONGEST_PAUSE) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, pause);
+    }
+  }
+}
+
+/** Deletes what nothing needs any more. What a read-only disk or a lock keeps is left for a later host. */
+export function tidyAway(path: string): void {
+  try {
+    rmSync(path, { recursive: true, force: true });
+  } catch {
+    // It only takes up room.
+  }
+}
+
 /** Replaces a file in one step, so that a crash or a full disk leaves the old content whole. */
 export function writeAtomic(path: string, content: string, mode = 0o600): void {
   const draft = `${path}.${process.pid}.tmp`;
   try {
     makePrivateFolder(dirname(path));
     writeFileSync(draft, content, { mode, flush: true });
-    renameSync(draft, path);
+    renameOver(draft, path);
   } catch (error) {
     if (existsSync(draft)) rmSync(draft, { force: true });
     throw unwritable(path, error);

@@ -5,7 +5,19 @@ const POLL = 250;
 
 /** Calls `changed` after each change to a file, which need not exist yet, nor its folder. Returns the way to stop. */
 export function watchFile(path: string, changed: () => void): () => void {
-  return watchFolder(dirname(path), (name) => (!name || name === basename(path)) && changed());
+  let own: FSWatcher | undefined;
+  // macOS tells a folder's watch of a write only once the file is closed, and some agents keep theirs open.
+  const watchItself = () => {
+    own?.close();
+    try {
+      if (process.platform === 'darwin') own = watch(path, () => changed()).on('error', () => {});
+    } catch {
+      // The folder's watch tells when it is there.
+    }
+  };
+  const stop = watchFolder(dirname(path), (name) => (!name || name === basename(path)) && (watchItself(), changed()));
+  watchItself();
+  return () => (stop(), own?.close());
 }
 
 /** The same for all files in a folder. `changed` gets the file's name where that is known. */

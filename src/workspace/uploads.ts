@@ -1,22 +1,12 @@
 // Each upload has a folder of its own in its session's. It is finished once that holds its description.
-import {
-  appendFileSync,
-  closeSync,
-  existsSync,
-  openSync,
-  readdirSync,
-  readSync,
-  renameSync,
-  rmSync,
-  statSync,
-} from 'node:fs';
+import { appendFileSync, closeSync, existsSync, openSync, readdirSync, readSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import type { Args, Result, Upload } from '../protocol/commands';
 import { messageOf, Problem } from '../protocol/errors';
 import { MAX_STORED_UPLOADS } from '../protocol/limits';
 import { cut, oneLine } from '../protocol/text';
-import { makePrivateFolder, writeAtomic } from '../system/files';
+import { makePrivateFolder, renameOver, writeAtomic } from '../system/files';
 import { readStored, writeStored } from '../system/stored';
 
 /** How long an unfinished upload waits for its next piece. */
@@ -125,7 +115,7 @@ function prepare(sessionFolder: string, folder: string): void {
 function finish(folder: string, part: string, { name, size }: Pick<Upload, 'name' | 'size'>): void {
   const image = imageKind(part);
   const file = fileName(name, image);
-  renameSync(part, join(folder, file));
+  renameOver(part, join(folder, file));
   const mime = image ? `image/${image}` : 'application/octet-stream';
   writeStored(descriptionIn(folder), { name: oneLine(name) || 'file', mime, size, file });
 }

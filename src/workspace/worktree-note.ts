@@ -1,9 +1,10 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { dirname, isAbsolute, join, relative, sep } from 'node:path';
+import { dirname, join, relative, sep } from 'node:path';
 import * as v from 'valibot';
 import type { Session } from '../protocol/overview';
 import { MergedSchema } from '../protocol/worktrees';
 import { readStored, writeStored } from '../system/stored';
+import { isWithin } from '../system/within';
 
 const Note = v.object({
   /** The top of the checkout that it was made from, and its own. */
@@ -25,17 +26,12 @@ const NOTE = 'worktree.json';
 /** The note lies beside the worktree and outlives it, so that the history still knows its project. */
 export const saveWorktree = (worktree: Worktree): void => writeStored(join(dirname(worktree.folder), NOTE), worktree);
 
-export function isWithin(path: string, folder: string): boolean {
-  const way = relative(folder, path);
-  return way.split(sep)[0] !== '..' && !isAbsolute(way);
-}
-
 /** The worktree under `home` that `cwd`, a real path, is in. */
 export function worktreeOf(home: string, cwd: string): Worktree | undefined {
   if (!existsSync(home)) return undefined;
   const real = realpathSync.native(home);
   const [name = '', inside] = relative(real, cwd).split(sep);
-  return inside && isWithin(cwd, real) ? readStored(join(real, name, NOTE), Note) : undefined;
+  return inside && isWithin(real, cwd) ? readStored(join(real, name, NOTE), Note) : undefined;
 }
 
 /** The folder of the main checkout that `cwd` stands for, if it is in a worktree whose note can be read. */

@@ -69,3 +69,9 @@ test('any bytes are a message or end the connection, and never throw', () => {
     { seed: 2 },
   );
 });
+
+test('a transfer in tiny chunks ends the connection', () => {
+  const { pipe, closed } = connected();
+  pipe.far.onframe(Uint8Array.of(1, 0, 0, 0, 0, 120));
+  expect(closed.map(String)).toEqual(['Error: A malformed frame came.']);
+});

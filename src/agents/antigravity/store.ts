@@ -1,8 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { basename, join, sep } from 'node:path';
 import { cut } from '../../protocol/text';
-import type { Env } from '../../system/environment';
+import { homeIn, type Env } from '../../system/environment';
 import type { Past, Query } from '../adapter';
 import { linesBefore, linesFrom } from '../lines';
 import { Listing, type Summary } from '../listing';
@@ -13,7 +12,7 @@ const MAX_TITLE = 200;
 /** Nothing marks an interrupted turn, so one that has been silent for this long counts as over. */
 const SILENCE = 30 * 60_000;
 
-export const geminiHome = (env: Env) => join(env['HOME'] || homedir(), '.gemini');
+export const geminiHome = (env: Env) => join(homeIn(env), '.gemini');
 
 export const transcriptOf = (path: string) => new Transcript(path, () => new AntigravityTranslator());
 

@@ -1,10 +1,9 @@
-import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import type { Env } from '../../system/environment';
+import { homeIn, type Env } from '../../system/environment';
 import { readText } from '../../system/files';
 
 /** Claude Code's own folder. */
-export const homeFor = (env: Env): string => env['CLAUDE_CONFIG_DIR'] || join(homedir(), '.claude');
+export const homeFor = (env: Env): string => env['CLAUDE_CONFIG_DIR'] || join(homeIn(env), '.claude');
 
 /** The same, from a transcript in it. */
 export const homeOf = (transcript: string): string => resolve(transcript, '../../..');

@@ -37,8 +37,15 @@ export interface Settings {
 
 const quote = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
 
+/** Git Bash or else PowerShell runs this line. They share no quoting, and Git Bash turns cmd.exe's `/c` into a path. */
+export function windowsStatusLine(launcher: string): string {
+  if (/^[\w:\\.-]+$/.test(launcher)) return `${launcher.replaceAll('\\', '/')} hook`;
+  const script = Buffer.from(`& '${launcher.replace(/['‘’]/g, '$&$&')}' hook`, 'utf16le');
+  return `powershell.exe -NoProfile -NonInteractive -EncodedCommand ${script.toString('base64')}`;
+}
+
 function batonHook(launcher: string, ...more: string[]): Hook {
-  const [command, ...args] = [...(WINDOWS ? ['cmd.exe', '/d', '/c'] : []), launcher, 'hook', ...more];
+  const [command, ...args] = [...(WINDOWS ? ['cmd.exe', '/d', '/c', 'call'] : []), launcher, 'hook', ...more];
   return { type: 'command', command, args, timeout: APPROVAL_TIMEOUT };
 }
 
@@ -68,7 +75,7 @@ export function withBaton(settings: Settings, launch: Launch, events: string, ve
   const stored = [...files, join(homeFor(launch.env), 'settings.json')].map((file) => readJson<Settings>(file));
   const own = [settings, ...stored].find((each) => each?.statusLine?.command)?.statusLine;
   const piped = own ? `tee -a ${quote(events)} | {\n${own.command}\n}` : `cat >>${quote(events)}`;
-  const command = WINDOWS ? (own?.command ?? `cmd.exe /d /c "${launch.launcher}" hook`) : piped;
+  const command = WINDOWS ? (own?.command ?? windowsStatusLine(launch.launcher)) : piped;
   return { ...settings, hooks, statusLine: { ...own, type: 'command', command } };
 }
 

@@ -1,8 +1,7 @@
 import { closeSync, constants, openSync, readSync, statSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import { cut } from '../../protocol/text';
-import type { Env } from '../../system/environment';
+import { homeIn, type Env } from '../../system/environment';
 import { entriesOf, errorCode, readText } from '../../system/files';
 import type { Past, Query } from '../adapter';
 import { linesFrom } from '../lines';
@@ -27,7 +26,7 @@ const ID_AND_ENDING = 36 + '.jsonl'.length;
 /** Makes `open` on macOS take a shared lock. */
 const O_SHLOCK = 0x10;
 
-export const homeFor = (env: Env): string => env['CODEX_HOME'] || join(env['HOME'] ?? homedir(), '.codex');
+export const homeFor = (env: Env): string => env['CODEX_HOME'] || join(homeIn(env), '.codex');
 
 /** Rollouts lie in a folder for each year, month and day. */
 function rolloutsIn(sessions: string, ending = '.jsonl'): string[] {

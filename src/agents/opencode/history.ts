@@ -1,8 +1,7 @@
-import { basename, dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { Problem } from '../../protocol/errors';
 import type { Item, Page } from '../../protocol/timeline';
-import { watchFolder } from '../../system/watch';
+import { watchFile } from '../../system/watch';
 import type { Conversation, History, Setup } from '../adapter';
 import { clip } from '../transcript';
 import { readPage, settle } from './page';
@@ -54,7 +53,7 @@ export class OpenCodeHistory implements History {
     // A read that fails is made up for by the next.
     const changed = () => (timer ??= setTimeout(() => (reading = reading.then(refresh).catch(() => {})), PACE));
     // Reading touches the shared-memory file, so that one must not count.
-    const unwatch = watchFolder(dirname(path), (name) => (!name || name === `${basename(path)}-wal`) && changed());
+    const unwatch = watchFile(`${path}-wal`, changed);
     changed();
     return { page, stop: () => ((stopped = true), clearTimeout(timer), unwatch()) };
   }

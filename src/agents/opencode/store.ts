@@ -1,10 +1,9 @@
 import { existsSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { Problem } from '../../protocol/errors';
 import { oneLine } from '../../protocol/text';
 import { runProgram } from '../../runtime/run';
-import type { Env } from '../../system/environment';
+import { homeIn, type Env } from '../../system/environment';
 import type { Past, Query, Setup } from '../adapter';
 import { isTitled, type Message } from './records';
 
@@ -56,7 +55,7 @@ const MESSAGES = `
   }));`;
 
 export function storePath(env: Env): string {
-  const data = env['XDG_DATA_HOME'] || join(env['HOME'] ?? homedir(), '.local', 'share');
+  const data = env['XDG_DATA_HOME'] || join(homeIn(env), '.local', 'share');
   return resolve(data, 'opencode', env['OPENCODE_DB'] || 'opencode.db');
 }
 

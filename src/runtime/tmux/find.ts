@@ -1,7 +1,7 @@
 import { Problem } from '../../protocol/errors';
 import type { Runtime } from '../../protocol/overview';
 import type { Env } from '../../system/environment';
-import { findExecutable } from '../../system/executable';
+import { atLeast, findExecutable } from '../../system/executable';
 import { runProgram } from '../run';
 
 const OLDEST = '3.3';
@@ -14,7 +14,7 @@ export async function findTmux(env: Env): Promise<{ path: string; version: strin
   const asked = versions.get(path) ?? runProgram(path, ['-V'], { env }).then(({ stdout }) => stdout);
   versions.set(path, asked);
   const version = /\d+\.\d+\w?/.exec(await asked)?.[0] ?? '';
-  const usable = version.localeCompare(OLDEST, 'en', { numeric: true }) >= 0;
+  const usable = atLeast(version, OLDEST);
   // The user may update it, and a busy machine may have missed the answer.
   if (!usable) versions.delete(path);
   return { path, version, usable };
