@@ -3,14 +3,17 @@
 import { install, run } from './setup.mjs';
 
 install();
-install('test/agents');
+// test/rig/needs.ts says which tests a system skips. What only those use is not asked for.
+const posix = process.platform !== 'win32';
+if (posix) install('test/agents');
 const { findVSCode } = await import('./find-vscode.mjs');
 const { findCaddy, findNats } = await import('./find-caddy.mjs');
 const { findWebKit } = await import('./find-webkit.mjs');
 let programs;
 try {
   if (process.platform === 'linux') findWebKit();
-  programs = { CADDY: findCaddy(), NATS_SERVER: findNats(), ...(await findVSCode()), ...(await findVSCode('oldest')) };
+  const servers = posix && { CADDY: findCaddy(), NATS_SERVER: findNats() };
+  programs = { ...servers, ...(await findVSCode()), ...(await findVSCode('oldest')) };
 } catch (error) {
   console.error(error.message);
   process.exit(1);

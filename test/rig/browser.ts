@@ -8,9 +8,12 @@ const NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'chrome'];
 
 export function launchBrowser(args: string[] = []): Promise<Browser> {
   const executablePath = process.env.CHROMIUM ?? NAMES.map((name) => which.sync(name, { nothrow: true })).find(Boolean);
-  if (!executablePath) throw new Error('No Chromium was found. Put one on PATH, or name it in CHROMIUM.');
+  if (!executablePath && process.platform === 'linux') {
+    throw new Error('No Chromium was found. Put one on PATH, or name it in CHROMIUM.');
+  }
   return chromium.launch({
-    executablePath,
+    // Elsewhere Chrome is an app, which Playwright finds.
+    ...(executablePath ? { executablePath } : { channel: 'chrome' }),
     args: [`--host-resolver-rules=MAP ${INSECURE_HOST.slice(1, -1)} 127.0.0.1, MAP *.test 127.0.0.1`, ...args],
   });
 }

@@ -1,11 +1,8 @@
 // A private network that leads nowhere, inside the namespace that scripts/isolate.mjs made for the tests.
 import { execFileSync } from 'node:child_process';
 
-export const NO_NAMESPACE =
-  process.env.BATON_ISOLATED !== '1' && 'It needs the network namespace of `npm test` on Linux.';
-
 export function ip(command: string) {
-  if (NO_NAMESPACE) throw new Error(NO_NAMESPACE);
+  if (process.env.BATON_ISOLATED !== '1') throw new Error('It needs the network namespace of `npm test` on Linux.');
   execFileSync('ip', command.split(' '), { env: { PATH: `${process.env.PATH}:/usr/sbin:/sbin` } });
 }
 

@@ -4,6 +4,7 @@ import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import which from 'which';
 import { Client } from '../../src/client/client';
 import { dialHost } from '../../src/local/dial';
 import { LOCAL_WINDOW } from '../../src/protocol/channel';
@@ -13,6 +14,8 @@ import { startModelServer } from './model/server';
 
 export const ROOT = path.resolve(import.meta.dirname, '../..');
 export const CLI = path.join(ROOT, 'dist/cli.js');
+const WINDOWS = process.platform === 'win32';
+const MAC = process.platform === 'darwin';
 
 /** `agents` lists the ids of those that are installed. With `false`, none is. */
 export async function makeSandbox({ agents = ['claude'] } = {}) {
@@ -23,14 +26,16 @@ export async function makeSandbox({ agents = ['claude'] } = {}) {
   const [home, bin, project] = ['home', 'bin', 'project'].map((name) => path.join(root, name));
   const claudeHome = path.join(home, '.claude');
   for (const folder of [home, bin, project]) fs.mkdirSync(folder, { recursive: true });
-  fs.symlinkSync(process.execPath, path.join(bin, 'node'));
+  if (!WINDOWS) fs.symlinkSync(process.execPath, path.join(bin, 'node'));
+  // Homebrew's folder is not among the system's.
+  for (const name of MAC ? ['tmux', 'sed'] : []) fs.symlinkSync(which.sync(name), path.join(bin, name));
 
   const model = await startModelServer();
   const paths = pathsIn(path.join(home, '.baton'));
   const { env: agentEnv, trust } = setUpAgents({ home, bin, url: model.url, installed: agents || [] });
   trust(project);
   /** What the user's shell profile exports, and so what agents get. */
-  const profile = { PATH: `${bin}:${systemPath(root)}`, ...agentEnv };
+  const profile = { PATH: bin + path.delimiter + systemPath(root), ...agentEnv };
   const exports = Object.entries(profile).map(([name, value]) => `export ${name}='${value}'\n`);
   fs.writeFileSync(path.join(home, '.bashrc'), "PS1='READY> '\n");
   fs.writeFileSync(path.join(home, '.profile'), `echo 'A banner from the profile'\n${exports.join('')}. ~/.bashrc\n`);
@@ -40,10 +45,11 @@ export async function makeSandbox({ agents = ['claude'] } = {}) {
     HOME: home,
     BATON_HOME: paths.home,
     SHELL: '/bin/bash',
-    LANG: 'C.UTF-8',
+    LANG: MAC ? 'en_US.UTF-8' : 'C.UTF-8',
     // So that `systemd-inhibit` never reaches this machine's own bus.
     DBUS_SYSTEM_BUS_ADDRESS: `unix:path=${root}/no-bus`,
     PATH: systemPath(root),
+    ...(WINDOWS && windowsEnv(home)),
   };
   /** What the user's terminal has. */
   const env = { ...desktopEnv, ...profile, TERM: 'xterm-256color' };
@@ -84,8 +90,17 @@ export async function makeSandbox({ agents = ['claude'] } = {}) {
   return { root, home, bin, project, claudeHome, paths, env, desktopEnv, model, trust, exec, baton, connect, close };
 }
 
+/** What Windows programs do not run without, and the variables by which they find the user's folders. */
+function windowsEnv(home) {
+  const kept = ['SystemRoot', 'SystemDrive', 'ComSpec', 'PATHEXT', 'TEMP'].map((name) => [name, process.env[name]]);
+  const [APPDATA, LOCALAPPDATA] = ['Roaming', 'Local'].map((name) => path.join(home, 'AppData', name));
+  for (const folder of [APPDATA, LOCALAPPDATA]) fs.mkdirSync(folder, { recursive: true });
+  return { ...Object.fromEntries(kept), USERPROFILE: home, APPDATA, LOCALAPPDATA };
+}
+
 /** The system's programs. Where an agent of this machine's own stands among them, they are linked without it. */
 function systemPath(root) {
+  if (WINDOWS) return ['cmd', 'powershell', 'git'].map((name) => path.dirname(which.sync(name))).join(';');
   const folders = ['/usr/bin', '/bin'];
   const holdsAgent = (folder) => AGENT_COMMANDS.some((name) => fs.existsSync(path.join(folder, name)));
   if (!folders.some(holdsAgent)) return folders.join(':');

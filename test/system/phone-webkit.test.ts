@@ -8,8 +8,7 @@ const rig = useAgent('claude');
 const button = (name) => `//button[not(@disabled)][@aria-label="${name}" or normalize-space()="${name}"]`;
 const textbox = (name) => `//textarea[@aria-label="${name}"]`;
 
-test('in WebKit, the phone pairs, starts a session, prompts, allows and types in the terminal', async ({ skip }) => {
-  skip(process.platform !== 'linux', 'WebKitGTK runs only on Linux.');
+test('in WebKit, the phone pairs, starts a session, prompts, allows and types in the terminal', async () => {
   const { project, root } = rig.box;
   await rig.client.call('addProject', { path: project });
   const { goto, reload, find, click, type } = await openWebKit(root);

@@ -14,7 +14,6 @@ import { connectRelay, relayDuplex } from '../../src/seal/relay';
 import { echoOnce, talk, testBridge } from '../rig/bridge';
 import { pairDevice, pairKey } from '../rig/device';
 import { freePort } from '../rig/https';
-import { NO_NAMESPACE } from '../rig/network';
 import { makeRelay, nodesInUse } from '../rig/relay';
 import { makeSandbox } from '../rig/sandbox';
 
@@ -134,8 +133,7 @@ describe('one node', () => {
   });
 });
 
-test('with three nodes, killing the one in use loses nothing', async ({ skip }) => {
-  skip(Boolean(NO_NAMESPACE), NO_NAMESPACE);
+test('with three nodes, killing the one in use loses nothing', async () => {
   const nodes = ['127.0.7.1', '127.0.7.2', '127.0.7.3'];
   const relay = await makeRelay(`localhost:${await freePort()}`, nodes);
   onTestFinished(relay.close);

@@ -8,7 +8,6 @@ import { makeSandbox } from '../rig/sandbox';
 import { serviceManagers } from '../rig/service';
 import { isAlive } from '../rig/stand-in';
 
-const linux = test.runIf(process.platform === 'linux');
 let box, managers, unit;
 beforeAll(async () => {
   box = await makeSandbox({ agents: false });
@@ -19,7 +18,7 @@ afterAll(() => box.close());
 
 const hostPid = async () => (await box.baton('status', '--json')).pid;
 
-linux('a manager that refuses is named, and nothing is left behind', async () => {
+test('a manager that refuses is named, and nothing is left behind', async () => {
   managers.systemctl.set({ refuse: true });
   const { code, stderr } = await box.exec(['service', 'install']);
   managers.systemctl.set({ refuse: false });
@@ -29,7 +28,7 @@ linux('a manager that refuses is named, and nothing is left behind', async () =>
   expect(await box.baton('service', 'uninstall')).toBe('No service was installed.\n');
 });
 
-linux('the service keeps a host, and neither its restart nor its removal ends a session', async () => {
+test('the service keeps a host, and neither its restart nor its removal ends a session', async () => {
   fs.writeFileSync(box.paths.config, '{ "idleExitSeconds": 1 }');
   expect(await box.baton('service', 'install', '--json')).toMatchObject({ file: unit, atBoot: true });
   const first = await hostPid();
@@ -74,7 +73,7 @@ linux('the service keeps a host, and neither its restart nor its removal ends a 
 
 const odd = () => pathsIn(path.join(box.root, `a "b" 'c' %h $HOME \\ <&> é`));
 
-linux('systemd accepts the unit, and reads an odd path as it was meant', () => {
+test('systemd accepts the unit, and reads an odd path as it was meant', () => {
   const { name, file } = serviceFor(odd(), { XDG_CONFIG_HOME: box.root }, 'linux');
   expect(name).toMatch(/^baton-\w{8}\.service$/);
   fs.mkdirSync(path.dirname(file.path), { recursive: true });

@@ -146,7 +146,7 @@ async function onOwnDisk() {
   return { box, client, baton, seen, faults };
 }
 
-describe.skipIf(process.platform !== 'linux')('a disk (needs mount namespaces)', () => {
+describe('a disk', () => {
   test.for([
     ['full', 'no space left'],
     ['read-only', 'read-only file system'],

@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
-import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { bridgeHome, echoOnce, get, present, talk, testBridge, upgradeStatus } from '../rig/bridge';
 import { pairKey } from '../rig/device';
-import { joinNetwork, NO_NAMESPACE } from '../rig/network';
+import { joinNetwork } from '../rig/network';
 
 const HOUR = 60 * 60 * 1000;
 const OWN = 'https://baton.example.com';
@@ -149,8 +149,6 @@ describe("the user's own address", () => {
 
 describe('this Wi-Fi', () => {
   const ADDRESS = '192.168.77.2';
-  beforeEach(({ skip }) => skip(Boolean(NO_NAMESPACE), NO_NAMESPACE));
-
   /** The kernel marks a new link as running a moment after it is up. */
   async function join(bridge) {
     const leave = joinNetwork('wlan0', ADDRESS);

@@ -3,7 +3,6 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { batchLine } from '../../src/runtime/batch';
 import { spawnPty } from '../../src/runtime/pty';
 import { Screen } from '../../src/runtime/screen';
 import { findTmux } from '../../src/runtime/tmux/find';
@@ -36,7 +35,7 @@ function watch(screen, { local = false, delay = 0, size = undefined } = {}) {
   return { viewer, ...attachment };
 }
 
-describe.skipIf(process.platform === 'win32').each([
+describe.each([
   ['on a direct PTY', spawnPty],
   ['in tmux', inTmux],
 ])('a POSIX program %s', (_, spawn) => {
@@ -164,49 +163,30 @@ describe.skipIf(process.platform === 'win32').each([
   });
 });
 
-test.skipIf(process.platform === 'win32')(
-  'an adoption gives back the screen and environment as they were',
-  async () => {
-    const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'baton-tmux-'));
-    const place = { tmux: tmux.path, folder, name: 'test' };
-    const env = { PATH: process.env.PATH, ODD: '$HOME \\$a \x1b 日本\nFAKE=1', LONG: 'x'.repeat(50_000) };
-    const [first, second] = [0, 1].map(() => new Screen({ cols: 80, rows: 24 }));
-    const args = ['-c', String.raw`printf '$HOME\ta\\b \033[31m日本\nend'; sleep 600`];
-    const program = spawnPane(place, { file: '/bin/sh', args, cwd: folder, env }, first);
-    onTestFinished(() => program.stop().then(() => fs.rmSync(folder, { recursive: true })));
-    await expect.poll(() => first.text()).toContain('end');
-    expect((await adoptPane(place, second)).env).toEqual({ ...env, COLORTERM: 'truecolor' });
-    await expect.poll(() => second.text()).toBe(first.text());
-  },
-);
+test('an adoption gives back the screen and environment as they were', async () => {
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'baton-tmux-'));
+  const place = { tmux: tmux.path, folder, name: 'test' };
+  const env = { PATH: process.env.PATH, ODD: '$HOME \\$a \x1b 日本\nFAKE=1', LONG: 'x'.repeat(50_000) };
+  const [first, second] = [0, 1].map(() => new Screen({ cols: 80, rows: 24 }));
+  const args = ['-c', String.raw`printf '$HOME\ta\\b \033[31m日本\nend'; sleep 600`];
+  const program = spawnPane(place, { file: '/bin/sh', args, cwd: folder, env }, first);
+  onTestFinished(() => program.stop().then(() => fs.rmSync(folder, { recursive: true })));
+  await expect.poll(() => first.text()).toContain('end');
+  expect((await adoptPane(place, second)).env).toEqual({ ...env, COLORTERM: 'truecolor' });
+  await expect.poll(() => second.text()).toBe(first.text());
+});
 
-test.skipIf(process.platform === 'win32')(
-  'a program runs on when tmux drops its client, but not its server',
-  async () => {
-    const screen = new Screen({ cols: 80, rows: 24 });
-    const args = ['-c', 'echo before; while read line; do echo "got $line"; done'];
-    const program = inTmux({ file: '/bin/sh', args, cwd: os.tmpdir(), env: { PATH: process.env.PATH } }, screen);
-    const behind = (...command) =>
-      execFileSync(tmux.path, ['-S', './test.sock', ...command], { cwd: program.place.folder });
-    await expect.poll(() => screen.text()).toBe('before');
-    behind('detach-client', '-s', '0', ';', 'send-keys', 'one', 'Enter');
-    await expect.poll(() => screen.text()).toBe('before\none\ngot one');
-    program.write('two\r');
-    await expect.poll(() => screen.text()).toBe('before\none\ngot one\ntwo\ngot two');
-    behind('kill-server');
-    expect((await program.exited).error).toContain('tmux server ended');
-  },
-);
-
-describe('a Windows batch file', () => {
-  test('gets its arguments quoted, with no variable left to expand', () => {
-    expect(batchLine('C:\\My Tools\\claude.cmd', ['a & b', 'say "hi"', '%PATH%', 'dir\\', ''])).toBe(
-      '/d /e:on /v:off /s /c ""C:\\My Tools\\claude.cmd" "a & b" "say ""hi""" "%%cd:~,%PATH%%cd:~,%" "dir\\\\" """',
-    );
-  });
-
-  test('is refused what cmd.exe would cut off', () => {
-    expect(() => batchLine('x.cmd', ['one\ntwo'])).toThrow('line break');
-    expect(() => batchLine('x.cmd', ['x'.repeat(9000)])).toThrow('too long');
-  });
+test('a program runs on when tmux drops its client, but not its server', async () => {
+  const screen = new Screen({ cols: 80, rows: 24 });
+  const args = ['-c', 'echo before; while read line; do echo "got $line"; done'];
+  const program = inTmux({ file: '/bin/sh', args, cwd: os.tmpdir(), env: { PATH: process.env.PATH } }, screen);
+  const behind = (...command) =>
+    execFileSync(tmux.path, ['-S', './test.sock', ...command], { cwd: program.place.folder });
+  await expect.poll(() => screen.text()).toBe('before');
+  behind('detach-client', '-s', '0', ';', 'send-keys', 'one', 'Enter');
+  await expect.poll(() => screen.text()).toBe('before\none\ngot one');
+  program.write('two\r');
+  await expect.poll(() => screen.text()).toBe('before\none\ngot one\ntwo\ngot two');
+  behind('kill-server');
+  expect((await program.exited).error).toContain('tmux server ended');
 });

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { tmuxFor } from '../../src/runtime/tmux/find';
 
-test.skipIf(process.platform === 'win32')('a tmux that was too old is taken once it is updated', async () => {
+test('a tmux that was too old is taken once it is updated', async () => {
   const PATH = fs.mkdtempSync(path.join(os.tmpdir(), 'baton-tmux-'));
   onTestFinished(() => fs.rmSync(PATH, { recursive: true }));
   const file = path.join(PATH, 'tmux');
