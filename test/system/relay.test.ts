@@ -2,6 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
+import { spawn } from 'node-pty';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import WebSocket from 'ws';
 import { MAX_UNHEARD } from '../../src/bridge/relay/channels';
@@ -15,7 +16,8 @@ import { echoOnce, talk, testBridge } from '../rig/bridge';
 import { pairDevice, pairKey } from '../rig/device';
 import { freePort } from '../rig/https';
 import { makeRelay, nodesInUse } from '../rig/relay';
-import { makeSandbox } from '../rig/sandbox';
+import { CLI, makeSandbox } from '../rig/sandbox';
+import { serviceManagers } from '../rig/service';
 
 const SOON = { timeout: 15_000 };
 
@@ -120,6 +122,24 @@ describe('one node', () => {
     await relay.start();
     await expect.poll(() => echoOnce(device).catch(String), SOON).toBe('hello');
     await expect.poll(() => seen.problems).toEqual([]);
+  });
+
+  test.runIf(process.platform === 'linux')('join offers the service, and then shows a code that pairs', async () => {
+    serviceManagers(box);
+    const piped = await box.exec(['relay', 'join', '-'], { input: `\ufeffbaton relay join ${relay.invite}\r\n` });
+    expect([piped.code, piped.stderr]).toEqual([0, expect.stringContaining('run `baton service install`')]);
+
+    const terminal = spawn(process.execPath, [CLI, 'relay', 'join', relay.invite], { env: box.env });
+    let screen = '';
+    terminal.onData((data) => (screen += data));
+    const exited = new Promise((resolve) => terminal.onExit(resolve));
+    await expect.poll(() => screen).toContain('[y/N]');
+    terminal.write('y\r');
+    expect(await exited).toMatchObject({ exitCode: 0 });
+    onTestFinished(async () => void (await box.baton('service', 'uninstall')));
+    await expect.poll(() => screen).toMatch(/Installed the service.*█.*Scan the code.*It works once/s);
+    const { id } = await pairKey(/http:\S+#pair=\S+/.exec(screen)[0]);
+    expect(await box.baton('devices', '--json')).toMatchObject([{ id, route: 'relay' }]);
   });
 
   test('a new key for the machines shuts the old invite out, and phones stay paired', async () => {

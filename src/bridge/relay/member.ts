@@ -13,7 +13,7 @@ const MEMBER = v.object({ origin: v.string(), secret: SECRET });
 /** The relay's keys all follow from `secret`, which its machines share. */
 export type Member = v.InferOutput<typeof MEMBER>;
 
-export const SET_UP = 'Set one up with `baton relay init DOMAIN --dir FOLDER`, then run the line that it prints.';
+export const SET_UP = 'Set one up with `baton relay init DOMAIN --dir FOLDER`, and join with the line that it prints.';
 
 const fileIn = (home: string) => join(home, 'relay-member.json');
 export const readMember = (home: string): Member | undefined => readStored(fileIn(home), MEMBER);

@@ -17,7 +17,7 @@ export const relay: RouteKind = {
   describe: ({ home }) => ({
     label: 'My relay',
     description: 'A server of yours that all your machines dial out to. None of them opens a port.',
-    trusts: 'Whoever runs the relay: it cannot read your sessions, but it serves the app, and could change it.',
+    trusts: 'Whoever runs the relay: they serve the app, and could change it.',
     awayFromHome: true,
     push: true,
     stableAddress: true,
