@@ -44,7 +44,7 @@ export async function connectRelay(
     });
   } catch (error) {
     if (error instanceof AuthorizationError) {
-      const message = 'The relay’s key has changed. Scan the QR code that `baton relay rekey` printed, or a new one.';
+      const message = 'The relay’s key has changed. Scan its new QR code, or one from any machine on it.';
       throw new Problem(message, 'relay-key');
     }
     const cause = messageOf(error) && ` (${messageOf(error)})`;

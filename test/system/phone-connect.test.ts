@@ -15,7 +15,10 @@ let browser, script;
 beforeAll(async () => {
   browser = await launchBrowser();
   const { outputFiles } = await build({
-    stdin: { contents: "export * from './connect'; export * from './machines';", resolveDir: 'webview/phone' },
+    stdin: {
+      contents: "export * from './connect'; export * from './machines'; export * from './other-links';",
+      resolveDir: 'webview/phone',
+    },
     bundle: true,
     globalName: 'phone',
     define: { BATON_BUILD: JSON.stringify(BUILD) },

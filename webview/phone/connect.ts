@@ -7,9 +7,9 @@ import { Problem, Refusal } from '../../src/protocol/errors';
 import { openAddress, type Address } from '../../src/seal/address';
 import { dialSealed, unreachable } from '../../src/seal/device';
 import { REVOKED, type Introduction } from '../../src/seal/greeting';
-import { KEY_PATTERN, newKey } from '../../src/seal/keys';
+import { newKey } from '../../src/seal/keys';
 import { LINK_MARK, parseLink } from '../../src/seal/link';
-import { KEY_PATH, openSocket, socketDuplex } from '../../src/seal/websocket';
+import { openSocket, socketDuplex } from '../../src/seal/websocket';
 import {
   findMachine,
   forgetMachine,
@@ -23,7 +23,6 @@ import {
 } from './machines';
 
 const PAIRING_TRIES = 3;
-const KEY_WITHIN = 8000;
 const HAND_OVER_WITHIN = 1000;
 
 /** The first match wins, since a user agent names the browsers that it descends from too. */
@@ -62,6 +61,9 @@ async function open(address: Address): Promise<Duplex> {
   return early && early.readyState <= early.OPEN ? socketDuplex(early) : openSocket(WebSocket, location.origin);
 }
 
+/** Its relay's key may have been renewed since. */
+const latest = (machine: Machine) => findMachine(machine.hostKey) ?? machine;
+
 const isUnreachable = (error: unknown) => error instanceof Problem && error.code === 'unreachable';
 
 /**
@@ -77,27 +79,14 @@ export function takeLink(): string | undefined {
 
 /** Rejects with a `Problem`. If its code is `unreachable`, the same link may be tried again. */
 export async function pairByLink(url: string): Promise<Paired> {
-  const { origin, hostKey, relay, secret, session } = parseLink(url);
-  // Whoever can replace a plain-HTTP app would gain the other machine too, and a secure one cannot reach plain HTTP.
-  if (origin !== location.origin && !(isSecureContext && /^(https:|http:..(127.0.0.1|localhost):)/.test(origin)))
-    throw new Problem(
-      `This link is for ${origin}. Open it in the browser: only HTTPS machines share an app.`,
-      'bad-link',
-    );
-  return pair({ origin, hostKey, relay }, { secret }, session);
+  // Only a relay's links hold a tilde.
+  if (url.includes('~') || !url.startsWith(`${location.origin}/`))
+    return (await import('./other-links')).pairElsewhere(url);
+  const { origin, hostKey, secret, session } = parseLink(url);
+  return pair({ origin, hostKey, relay: undefined }, { secret }, session);
 }
 
-/** Pairs with the machine that serves this page, by its short code or by a pasted link. */
-export async function pairByCode(code: string): Promise<Paired> {
-  if (code.includes('://')) return pairByLink(code);
-  const hostKey = await fetch(KEY_PATH, { signal: AbortSignal.timeout(KEY_WITHIN) })
-    .then((response) => response.text())
-    .catch(() => '');
-  if (!KEY_PATTERN.test(hostKey)) throw unreachable();
-  return pair({ origin: location.origin, hostKey }, { code: code.trim().slice(0, 64) });
-}
-
-async function pair(address: Address, proof: Introduction, session?: string): Promise<Paired> {
+export async function pair(address: Address, proof: Introduction, session?: string): Promise<Paired> {
   const known = findMachine(address.hostKey);
   try {
     if (known) return await present({ ...known, ...address }, proof, session);
@@ -124,7 +113,7 @@ async function present(machine: Machine, introduction: Introduction, session?: s
     const verdict = signal<string | Error | undefined>(undefined);
     const decide = (value: string | Error) => (verdict.value ??= value);
     const client = new PhoneClient(machine, () =>
-      open(machine)
+      open(verdict.peek() ? latest(machine) : machine)
         .then((raw) => dialSealed(raw, machine, verdict.peek() ? {} : introduction, decide))
         .catch((error: Error) => {
           decide(error);
@@ -170,7 +159,7 @@ export function connect(machine: Machine): Client {
     heardAt: storage.get<number>(HEARD_AT),
     recall: <T>(topic: string) => storage.get<T>(STATE + topic),
   };
-  return new PhoneClient(machine, async () => dialSealed(await open(machine), machine), stored).keep(machine);
+  return new PhoneClient(machine, async () => dialSealed(await open(latest(machine)), machine), stored).keep(machine);
 }
 
 class PhoneClient extends Client {
@@ -192,7 +181,7 @@ class PhoneClient extends Client {
     // Another tab may have paired again since, with a new key.
     const current = () => findMachine(machine.hostKey)?.deviceKey === machine.deviceKey;
     void when(() => this.current.value && this.overview.value?.machine)
-      .then((name) => current() && saveMachine({ ...machine, name, usedAt: Date.now() }))
+      .then((name) => current() && saveMachine({ ...latest(machine), name, usedAt: Date.now() }))
       // Full storage costs only the newer name.
       .catch(() => {});
     void when(() => this.link.value.state === 'refused' && this.link.value).then(({ code }) => {

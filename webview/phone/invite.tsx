@@ -1,12 +1,16 @@
 import { useEffect, useState } from 'preact/hooks';
+import { makeLink } from '../../src/seal/link';
 import { Failure, useAction } from '../ui/action';
+import { CodeBlock } from '../ui/code';
 import { useSurface } from '../ui/surface';
 import { Button } from './controls';
+import { stage } from './entry';
+import { findMachine } from './machines';
 
 /** Only a little shorter than the code lasts. The host's clock may differ from this one. */
 const SHOWS_FOR = 290_000;
 
-/** A short code with which the installed app, or another device, pairs. */
+/** A short code with which the installed app, or another device, pairs. On a relay it is a link. */
 export function Invite({ label }: { label: string }) {
   const { client } = useSurface();
   const { run, busy, error } = useAction();
@@ -17,15 +21,26 @@ export function Invite({ label }: { label: string }) {
     const timer = setTimeout(() => setCode(undefined), SHOWS_FOR);
     return () => clearTimeout(timer);
   }, [code]);
+  const invite = async () => {
+    const { code, secret } = await client.call('invite', {});
+    const now = stage.peek();
+    const machine = now.name === 'paired' ? findMachine(now.machine.hostKey) : undefined;
+    setCode(machine?.relay ? makeLink({ ...machine, secret }) : code);
+  };
   return (
     <div class="stack invite">
-      {code ? (
+      {code?.includes('://') ? (
+        <>
+          <CodeBlock text={code} />
+          <small>Paste this link as the code in the other app. It works once, for five minutes.</small>
+        </>
+      ) : code ? (
         <>
           <output aria-label="Pairing code">{code}</output>
           <small>Type it in Baton at {location.host}. It works once, for five minutes.</small>
         </>
       ) : (
-        <Button disabled={busy} onClick={() => run(async () => setCode((await client.call('invite', {})).code))}>
+        <Button disabled={busy} onClick={() => run(invite)}>
           {label}
         </Button>
       )}

@@ -5,7 +5,7 @@ import type { PushSubscription as Subscription } from '../../src/protocol/comman
 import { messageOf, Problem } from '../../src/protocol/errors';
 import type { DevicePush, Overview } from '../../src/protocol/overview';
 import { toBytes, toText } from '../../src/seal/keys';
-import { machines, storageOf, type Machine } from './machines';
+import { findMachine, machines, storageOf, type Machine } from './machines';
 import { readSecret, writeSecret } from './worker/shared';
 
 const VAPID = 'vapid';
@@ -74,13 +74,16 @@ async function subscribe(machine: Machine, client: Client): Promise<void> {
       );
     });
   const { endpoint, keys } = made.toJSON() as Pick<Subscription, 'endpoint' | 'keys'>;
-  await writeSecret(hostKey, machine);
+  await writeSecret(hostKey, findMachine(hostKey) ?? machine);
   await client.call('setPush', { subscription: { endpoint, keys, vapid, origin: location.origin, machine: hostKey } });
   storageOf(machine).set(ENDPOINT, endpoint);
 }
 
+/** Only one of the two holds the relay's client. */
+export const workerFile = () => (machines.peek().some(({ relay }) => relay) ? '/relay-worker.js' : '/worker.js');
+
 async function pushManager(): Promise<PushManager> {
-  await navigator.serviceWorker.register('/worker.js');
+  await navigator.serviceWorker.register(workerFile());
   const late = new Promise<undefined>((resolve) => setTimeout(resolve, WORKER_WITHIN));
   const registration = await Promise.race([navigator.serviceWorker.ready, late]);
   if (!registration) throw new Problem('Baton has not finished storing itself on this device. Try again in a moment.');

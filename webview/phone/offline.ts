@@ -7,7 +7,7 @@ import { hasNews, needsYou } from '../../src/protocol/push';
 import { visible } from './clock';
 import { members, type Member } from './fleet/members';
 import { findMachine, HEARD_AT, machines, STATE, storageOf, type Machine } from './machines';
-import { pushOf, renewals, resubscribe } from './notifications';
+import { pushOf, renewals, resubscribe, workerFile } from './notifications';
 import { push, route, type Route } from './route';
 import { finishSetUp, wantsSetUp } from './set-up';
 import { closeNotifications, keepSecretsOf, setBadge, showBadges, type Holding } from './worker/shared';
@@ -30,7 +30,7 @@ export function start(): void {
     if (!machines.value.length) return void wipe();
     if (!members.value.length) return undefined;
     // Without it the app still works, and the notification settings say what is missing.
-    serviceWorker.register('/worker.js').catch(() => {});
+    serviceWorker.register(workerFile()).catch(() => {});
     void keepSecretsOf(machines.value.map(({ hostKey }) => hostKey));
     const stops = members.value.flatMap(({ machine, client }) =>
       [keepState, keepNotifications].map((keep) => keep(machine, client)),

@@ -2,12 +2,12 @@ import { useState } from 'preact/hooks';
 import { Failure, useAction, withCode } from '../ui/action';
 import { Field } from '../ui/field';
 import { Icon } from '../ui/icon';
-import { pairByCode } from './connect';
 import { Button } from './controls';
 import { enter, land, openLink } from './entry';
 import { lazy } from './lazy';
 import { machines } from './machines';
 import { installed, onIos } from './notifications';
+import { pairByCode } from './other-links';
 import './pairing.css';
 
 const Scanner = lazy(async () => (await import('./scanner')).Scanner);

@@ -21,6 +21,8 @@ export function stateOf(member: Member): string {
     return `Online · ${live || 'no'} live ${live === 1 ? 'session' : 'sessions'}`;
   }
   if (link.state !== 'offline' || link.message === CONNECTING) return CONNECTING;
+  // The machine itself may be fine.
+  if (link.message.startsWith('The relay')) return link.message;
   // A client that has never been answered counts from its first try.
   const heard = client.overview.value ? link.since : (storageOf(machine).get<number>(HEARD_AT) ?? machine.usedAt);
   return `Offline · last seen ${age(heard) === 'now' ? 'just now' : `${age(heard)} ago`}`;
