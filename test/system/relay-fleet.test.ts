@@ -109,6 +109,8 @@ test('a phone approves on two machines behind NAT, their agents talk, and the re
   await page.getByRole('dialog').getByRole('button', { name: os.hostname() }).first().tap();
   await page.getByRole('button', { name: 'Pair another device' }).tap();
   const link = await page.getByText(/#pair=/).textContent();
+  const copy = await page.getByRole('button', { name: 'Copy code' }).boundingBox();
+  expect(copy.x + copy.width).toBeLessThan(page.viewportSize().width);
   const worker = await page.evaluate(async () => (await navigator.serviceWorker.ready).active.scriptURL);
   expect(worker).toBe(`${relay.url}/relay-worker.js`);
   const app = await openPhone(browser);
