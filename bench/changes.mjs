@@ -8,7 +8,7 @@ import { percentile, timed } from './measures.mjs';
 
 const lines = (count, mark) => Array.from({ length: count }, (_, at) => `const line${at} = '${mark}';\n`).join('');
 
-export async function changes({ box, defer }) {
+async function changes({ box, defer }) {
   const cwd = path.join(box.root, 'large');
   const file = (at) => path.join(cwd, `part${at % 50}`, `module${at % 2500}`, `file${at}.ts`);
   if (!fs.existsSync(cwd)) {
@@ -39,3 +39,13 @@ export async function changes({ box, defer }) {
   const diff = await timed(() => client.call('changeHunks', { session, before, after }));
   return { first, later: percentile(times, 0.5), diff };
 }
+
+export default {
+  changes: {
+    run: changes,
+    alone: true,
+    first: ['First snapshot of 50,000 files', 'ms'],
+    later: ['Each later one, with 10 edits', 'ms', 200],
+    diff: ['A diff of 5,000 lines', 'ms'],
+  },
+};

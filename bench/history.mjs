@@ -33,7 +33,7 @@ function write(box, project, messages) {
 
 let made;
 
-export async function history({ box, server, defer }) {
+async function history({ box, server, defer }) {
   if (!made) {
     made = { small: write(box, 'large', 20_000), large: write(box, 'large', 200_000) };
     for (let count = 0; count < 1998; count++) write(box, count % 40, 40);
@@ -52,3 +52,15 @@ export async function history({ box, server, defer }) {
   const search = await timed(() => client.call('history', { text: 'said nowhere' }));
   return { small, large, MB, list, search };
 }
+
+export default {
+  history: {
+    run: history,
+    alone: true,
+    small: ['Open a 50 MB transcript', 'ms', 100],
+    large: ['Open a 500 MB transcript', 'ms', 100],
+    MB: ['Extra memory with both open', 'MB', 30],
+    list: ['List 2,000 conversations', 'ms', 300],
+    search: ['Search their 750 MB', 'ms'],
+  },
+};

@@ -1,10 +1,10 @@
 import os from 'node:os';
 import which from 'which';
 import { makeSandbox } from '../test/rig/sandbox';
-import { changes } from './changes.mjs';
+import changes from './changes.mjs';
 import { diff } from './diff.mjs';
-import { history } from './history.mjs';
-import { activation, cli, echo, flood, idle, load, medians } from './measures.mjs';
+import history from './history.mjs';
+import basics, { medians } from './measures.mjs';
 import { baton, ttyd } from './products.mjs';
 import { relayFailover, relayLatency, relayMemory } from './relay.mjs';
 import { soak } from './soak.mjs';
@@ -12,27 +12,14 @@ import { capBuffers, KBIT, RTT } from './slow-link.mjs';
 
 const RUNS = Number(process.env.BENCH_RUNS ?? 3);
 
-/** Each figure has a label, a unit, and perhaps a goal. */
+/**
+ * A measure is its `run`, and for each figure that this returns a label, a unit and perhaps a goal. It may be Baton's
+ * `alone`, need `noServer`, or be so `long` that it runs once and only when named.
+ */
 const MEASURES = {
-  load: { run: load, kB: ['Phone cold load', 'kB', 60], ms: ['Phone cold load, slow link', 'ms'] },
-  flood: { run: flood, ms: ['Ctrl-C under a flood, slow link', 'ms', 250], MB: ['Peak memory under a flood', 'MB'] },
-  echo: { run: echo, p50: ['Keystroke echo, p50', 'ms', 1], p99: ['Keystroke echo, p99', 'ms'] },
-  idle: { run: idle, MB: ['Idle memory', 'MB', 58], started: ['Start to ready', 'ms'] },
-  cli: {
-    run: cli,
-    alone: true,
-    list: ['CLI call, beyond bare Node', 'ms', 40],
-    hook: ['Hook, beyond bare Node', 'ms', 40],
-  },
-  history: {
-    run: history,
-    alone: true,
-    small: ['Open a 50 MB transcript', 'ms', 100],
-    large: ['Open a 500 MB transcript', 'ms', 100],
-    MB: ['Extra memory with both open', 'MB', 30],
-    list: ['List 2,000 conversations', 'ms', 300],
-    search: ['Search their 750 MB', 'ms'],
-  },
+  ...basics,
+  ...history,
+  ...changes,
   diff: {
     run: diff,
     alone: true,
@@ -58,13 +45,6 @@ const MEASURES = {
     nats: ['nats-server, 1,000 machines', 'MB'],
     caddy: ['Caddy, 1,000 machines', 'MB'],
   },
-  changes: {
-    run: changes,
-    alone: true,
-    first: ['First snapshot of 50,000 files', 'ms'],
-    later: ['Each later one, with 10 edits', 'ms', 200],
-    diff: ['A diff of 5,000 lines', 'ms'],
-  },
   soak: {
     run: soak,
     alone: true,
@@ -74,7 +54,6 @@ const MEASURES = {
     half: ['Memory under load, half way', 'MB'],
     whole: ['Memory under load, at the end', 'MB'],
   },
-  activation: { run: activation, alone: true, noServer: true, ms: ['Activation in VS Code', 'ms', 30] },
 };
 
 const chosen =

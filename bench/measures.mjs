@@ -130,3 +130,17 @@ export function medians(runs) {
     );
   return Object.fromEntries(Object.keys(runs[0]).map((key) => [key, median(key)]));
 }
+
+export default {
+  load: { run: load, kB: ['Phone cold load', 'kB', 60], ms: ['Phone cold load, slow link', 'ms'] },
+  flood: { run: flood, ms: ['Ctrl-C under a flood, slow link', 'ms', 250], MB: ['Peak memory under a flood', 'MB'] },
+  echo: { run: echo, p50: ['Keystroke echo, p50', 'ms', 1], p99: ['Keystroke echo, p99', 'ms'] },
+  idle: { run: idle, MB: ['Idle memory', 'MB', 58], started: ['Start to ready', 'ms'] },
+  cli: {
+    run: cli,
+    alone: true,
+    list: ['CLI call, beyond bare Node', 'ms', 40],
+    hook: ['Hook, beyond bare Node', 'ms', 40],
+  },
+  activation: { run: activation, alone: true, noServer: true, ms: ['Activation in VS Code', 'ms', 30] },
+};
