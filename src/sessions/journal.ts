@@ -1,28 +1,25 @@
-import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { linesFrom } from '../agents/lines';
 import type { Item } from '../protocol/timeline';
-import { unwritable } from '../system/files';
-import { Unsaved } from './unsaved';
+import type { Verdict } from '../protocol/verdict';
+import { LineFile } from './line-file';
 
-/** What only Baton knows about a session: who sent a prompt, who answered a request, and with which answer. */
+/** What only Baton knows about a session: who sent a prompt, who answered a request and how, and the verdicts. */
 export class Journal {
-  private readonly path: string;
+  /** Each state of each verdict. */
+  readonly verdicts: LineFile<{ revision: number; verdict: Verdict }>;
+  private readonly notes: LineFile<{ item: string; by: string }>;
   private loaded: Map<string, string> | undefined;
-  private readonly unsaved: Unsaved;
-  private unwritten = '';
 
   constructor(folder: string, failed: (error: unknown) => () => void) {
-    this.unsaved = new Unsaved(() => this.write(), failed);
-    this.path = join(folder, 'journal.jsonl');
+    this.notes = new LineFile(join(folder, 'journal.jsonl'), failed);
+    this.verdicts = new LineFile(join(folder, 'verdicts.jsonl'), failed);
   }
 
   private get by(): Map<string, string> {
     if (this.loaded) return this.loaded;
     this.loaded = new Map();
-    for (const { record } of linesFrom(this.path, 0)) {
-      const { item, by } = (record ?? {}) as { item?: string; by?: string };
-      if (item && by) this.loaded.set(item, by);
+    for (const { item, by } of this.notes.newestFirst()) {
+      if (item && by && !this.loaded.has(item)) this.loaded.set(item, by);
     }
     return this.loaded;
   }
@@ -34,27 +31,16 @@ export class Journal {
   note(item: string, by: string): void {
     if (this.by.get(item) === by) return;
     this.by.set(item, by);
-    // The newline comes first, so that a line that a crash cut short spoils no other.
-    this.unwritten += `\n${JSON.stringify({ item, by })}`;
-    this.write();
-  }
-
-  close(): void {
-    this.unsaved.close();
-  }
-
-  private write(): void {
-    try {
-      appendFileSync(this.path, this.unwritten, { mode: 0o600 });
-      this.unwritten = '';
-      this.unsaved.settle();
-    } catch (error) {
-      this.unsaved.refused(unwritable(this.path, error));
-    }
+    this.notes.append({ item, by });
   }
 
   annotate(item: Item): Item {
     const by = this.by.get(item.id);
     return by ? { ...item, by } : item;
+  }
+
+  close(): void {
+    this.notes.close();
+    this.verdicts.close();
   }
 }

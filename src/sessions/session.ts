@@ -64,7 +64,7 @@ export class Session {
   readonly runner: Runner;
   readonly worktree: Summary['worktree'];
   readonly turns: Turns;
-  private readonly journal: Journal;
+  readonly journal: Journal;
   private readonly timeline: SessionTimeline;
   private readonly overdue: Overdue;
   private readonly answers: AnswerReceipts;

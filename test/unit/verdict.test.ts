@@ -8,7 +8,8 @@ import { wordsFor } from '../../src/bridge/push/wording';
 import { sidesOf } from '../../src/editor/desk/proposal';
 import { fenced, verdictText } from '../../src/protocol/verdict';
 import { newErrors } from '../../src/sessions/desk/errors';
-import { noteVerdict, readVerdicts } from '../../src/sessions/desk/journal';
+import { readVerdicts } from '../../src/sessions/desk/verdicts';
+import { Journal } from '../../src/sessions/journal';
 import { fileIn } from '../../webview/ui/file-names';
 
 const fault = (line, text, message = 'Wrong') => ({ path: 'a', line, text, message, source: 'ts' });
@@ -44,11 +45,12 @@ test.each([
 test('the journal gives the last state of each verdict, and none that an earlier host left under way', () => {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'baton-verdicts-'));
   onTestFinished(() => fs.rmSync(folder, { recursive: true }));
-  noteVerdict(folder, { revision: 1, verdict: { ...verdict, checking: true } });
-  noteVerdict(folder, { revision: 2, verdict: { ...verdict, fresh: 1, test: { state: 'running' } } });
+  const journal = new Journal(folder, expect.unreachable);
+  journal.verdicts.append({ revision: 1, verdict: { ...verdict, checking: true } });
+  journal.verdicts.append({ revision: 2, verdict: { ...verdict, fresh: 1, test: { state: 'running' } } });
   fs.appendFileSync(path.join(folder, 'verdicts.jsonl'), '\r\n\r\n{"revision":3,"verd');
-  noteVerdict(folder, { revision: 4, verdict: { ...verdict, turn: 'u', checking: true } });
-  const read = (since, started) => readVerdicts(folder, since, started).map((each) => verdictText(each).slice(18));
+  journal.verdicts.append({ revision: 4, verdict: { ...verdict, turn: 'u', checking: true } });
+  const read = (since, started) => readVerdicts(journal, since, started).map((each) => verdictText(each).slice(18));
   expect(read(0, 0)).toEqual(['1 new error, 2 files not checked · tests running…', 'checking…']);
   expect(read(2, 0)).toEqual(['checking…']);
   expect(read(0, 4)).toEqual(['1 new error, 2 files not checked · tests not run', 'not checked']);

@@ -6,12 +6,11 @@ import { randomId } from '../../protocol/ids';
 import type { Overview, OverviewAction, Session as Summary } from '../../protocol/overview';
 import type { Topic } from '../../protocol/topic';
 import { isBad, isPending, verdictText, type Headline, type Verdict } from '../../protocol/verdict';
-import { errorCode } from '../../system/files';
 import type { Session } from '../session';
 import type { TurnChanges } from '../turn-events';
-import { noteVerdict, readVerdicts } from './journal';
 import { Judge } from './judge';
 import { Tasks } from './tasks';
+import { readVerdicts } from './verdicts';
 import { Windows } from './windows';
 
 export interface DeskOptions {
@@ -37,8 +36,8 @@ export class Desk {
     options.overview.subscribe(() => this.markUnsaved());
   }
 
-  verdicts({ record }: Session, since = 0): Result<'verdicts'> {
-    return { verdicts: readVerdicts(record.folder, since, this.started), revision: this.revision };
+  verdicts({ journal }: Session, since = 0): Result<'verdicts'> {
+    return { verdicts: readVerdicts(journal, since, this.started), revision: this.revision };
   }
 
   began(session: Session): void {
@@ -76,12 +75,7 @@ export class Desk {
     const publish = () => {
       if (isDeepStrictEqual(verdict, noted) || !this.summary(id)) return;
       this.revision = Math.max(this.revision + 1, Date.now());
-      try {
-        noteVerdict(record.folder, { revision: this.revision, verdict: (noted = verdict) });
-      } catch (error) {
-        // A session that is being removed has no folder.
-        if (errorCode(error) !== 'ENOENT') this.options.problem(error);
-      }
+      session.journal.verdicts.append({ revision: this.revision, verdict: (noted = verdict) });
       const words = { text: verdictText(verdict), pending: isPending(verdict), bad: isBad(verdict) };
       this.headline(session, signal.aborted ? (this.summary(id)?.verdict ?? NO_VERDICT) : words);
     };
