@@ -54,9 +54,8 @@ export interface Launch extends Setup {
   scratch: string;
   /** Private, and kept for as long as the session. */
   storage: string;
-  /** The `baton` command, and the token with which a hook speaks for this launch. */
+  /** The `baton` command. `env` holds the token with which it speaks for this launch. */
   launcher: string;
-  token: string;
   /** Baton's MCP server, over HTTP with this bearer token. */
   mcp?: { url: string; token: string };
   screen: Screen;
@@ -155,7 +154,7 @@ export interface Adapter {
   /** A `Problem` from here fails the session with its message. */
   start(launch: Launch): Promise<Driver>;
   /**
-   * Takes over a launch that an earlier host left in tmux, with the same `scratch`, `token` and `env`, and its screen
+   * Takes over a launch that an earlier host left in tmux, with the same `scratch` and `env`, and its screen
    * restored. Undefined if too little of it is left. Only an adapter that has this is run in tmux.
    */
   adopt?(launch: Launch, running: Running): Promise<Driver | undefined>;

@@ -13,6 +13,12 @@ export const paths = pathsIn(batonHome());
 
 /** Set when an agent runs the command. It then has its session's rights, never the owner's. */
 const token = process.env['BATON_TOKEN'] || undefined;
+/** Some agents keep whatever is named like a secret from their commands, which then have no rights at all. */
+const byAgent = Boolean(token || process.env['BATON_AGENT']);
+
+export function refuseAgent(what = 'see or drive sessions'): void {
+  if (byAgent) throw new Problem(`An agent cannot ${what}. Run this in a terminal of your own.`);
+}
 
 export const callerEnv = () => filterEnv(process.env, () => true);
 
@@ -21,6 +27,7 @@ const opened: Connection[] = [];
 /** A client for the length of one command: it fails where other clients would wait for the host to return. */
 export class Connection extends Client {
   constructor() {
+    if (!token) refuseAgent();
     const dial = () =>
       dialHost(paths, token).catch((error: unknown) => {
         throw error instanceof Problem ? new Refusal(error.message, error.code) : error;
@@ -32,7 +39,7 @@ export class Connection extends Client {
   /** Waits for the first truthy result of `probe`, which may read other live state too. */
   until<T>(probe: (overview: Overview) => T | undefined | false): Promise<T> {
     return when(() => {
-      if (token) throw new Problem('An agent cannot see or drive sessions. Run this in a terminal of your own.');
+      refuseAgent();
       const link = this.link.value;
       const overview = this.overview.value;
       const result = overview && probe(overview);
@@ -54,7 +61,7 @@ export class Connection extends Client {
 
 /** Connects to the host, which it starts if need be. */
 export async function connect(port?: number): Promise<Connection> {
-  if (!token) await launchHost({ paths, dist: __dirname, port });
+  if (!byAgent) await launchHost({ paths, dist: __dirname, port });
   return new Connection();
 }
 

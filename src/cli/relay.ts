@@ -5,9 +5,8 @@ import { text } from 'node:stream/consumers';
 import { credentialsFile, initRelay, memberOf, readPlan, rekeyRelay } from '../bridge/relay/folder';
 import { inviteFrom, joinLine, parseInvite } from '../bridge/relay/member';
 import { runRelay } from '../bridge/relay/run';
-import { Problem } from '../protocol/errors';
 import { makeKeyLink } from '../seal/link';
-import { connect, paths } from './connection';
+import { connect, paths, refuseAgent } from './connection';
 import { type Format, Misuse, note, print, say } from './output';
 import { drawQr, showPairing } from './phones';
 import { installService } from './service';
@@ -39,7 +38,7 @@ export function run(options: InFolder): Promise<void> {
 }
 
 export function add(options: Partial<InFolder>): void {
-  if (process.env['BATON_TOKEN']) throw new Problem('An agent cannot add a machine. Use a terminal of your own.');
+  refuseAgent('add a machine');
   const line = options.dir ? joinLine(memberOf(resolve(options.dir))) : inviteFrom(paths.home);
   print(options, { invite: inviteOf(line) }, () => `Run this on the other machine:\n\n  ${line}\n\n${KEEP_IT}`);
 }

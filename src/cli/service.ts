@@ -6,7 +6,7 @@ import { oneLine } from '../protocol/text';
 import { runProgram } from '../runtime/run';
 import { findExecutable } from '../system/executable';
 import { writeAtomic } from '../system/files';
-import { callerEnv, connect, connectIfRunning, paths } from './connection';
+import { callerEnv, connect, connectIfRunning, paths, refuseAgent } from './connection';
 import { type Format, print } from './output';
 import { type Service, serviceFor, type Step } from './service-managers';
 
@@ -30,7 +30,7 @@ function deleteFiles({ file }: Service): void {
 }
 
 function ownService(): Service {
-  if (process.env['BATON_TOKEN']) throw new Problem('An agent cannot change the service. Use a terminal of your own.');
+  refuseAgent('change the service');
   return serviceFor(paths, callerEnv());
 }
 

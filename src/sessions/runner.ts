@@ -94,7 +94,9 @@ export class Runner {
 
   private async launch(programs: Programs, setup: Setup, report: Report, extras: Extras): Promise<Launch> {
     const { paths, record, token = '' } = this;
-    const { cwd, args, conversation, settings, surface, outside = false } = record.value;
+    const { agent, cwd, args, conversation, settings, surface, outside = false } = record.value;
+    // The user's own shell keeps the owner's `baton`.
+    const role = agent === 'shell' ? undefined : { BATON_AGENT: agent, BATON_TOKEN: token };
     const screen = await this.screen();
     const mcp = await this.mcpFor(token);
     const stored = { cwd, conversation, settings, surface, outside, storage: record.folder };
@@ -102,13 +104,12 @@ export class Runner {
       ...stored,
       executable: setup.executable,
       args: [...setup.args, ...args],
-      env: { ...setup.env, ...(mcp && pastProxy(setup.env)), BATON_HOME: paths.home },
+      env: { ...setup.env, ...(mcp && pastProxy(setup.env)), ...role, BATON_HOME: paths.home },
       mcp,
       elsewhere: false,
       ...extras,
       scratch: programs.scratch,
       launcher: paths.launcher,
-      token,
       screen,
       report,
       ...(await programs.starters(setup.executable, cwd, screen)),

@@ -13,7 +13,7 @@ const SESSION =
 
 /** What describes the program that started us, and would mislead the next one. */
 const PARENT =
-  /^(ELECTRON_\w+|VSCODE_(?!GIT_)\w+|BATON_TOKEN|TMUX|TMUX_PANE|TERM_PROGRAM\w*|COLUMNS|LINES|PWD|OLDPWD|SHLVL|_)$/i;
+  /^(ELECTRON_\w+|VSCODE_(?!GIT_)\w+|BATON_(AGENT|TOKEN)|TMUX|TMUX_PANE|TERM_PROGRAM\w*|COLUMNS|LINES|PWD|OLDPWD|SHLVL|_)$/i;
 
 export function filterEnv(env: NodeJS.ProcessEnv, keep: (name: string) => boolean): Env {
   return Object.fromEntries(Object.entries(env).filter(([name, value]) => value !== undefined && keep(name))) as Env;

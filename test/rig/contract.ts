@@ -71,6 +71,13 @@ export function contract(id, { dialog, inputBox = undefined }) {
     expect(tools(agent)).toMatchObject([{ by: 'Desk', tool: { state: 'done' } }]);
   });
 
+  holds('`baton` does not take it for the user', async (agent) => {
+    await agent.send(`mock:bash sh -c '${rig.box.paths.launcher} answer ${agent.id} 1 allow 2> said; true'`);
+    await agent.answer(await agent.request(), 'allow');
+    await agent.said('Tool finished');
+    expect(fs.readFileSync(agent.file('said'), 'utf8')).toContain('An agent cannot see or drive sessions');
+  });
+
   holds('a denied command never runs', async (agent) => {
     await agent.send('mock:bash touch never');
     expect(await agent.answer(await agent.request(), 'deny')).toBe('delivered');

@@ -151,7 +151,7 @@ test.each(['looks', 'types'])("a subagent's dialog shows in the terminal once th
 
 test('an agent cannot answer its own request', async () => {
   const claude = await rig.start();
-  await claude.send(`mock:bash ${rig.box.paths.launcher} answer ${claude.id} 1 allow; printenv BATON_TOKEN > token`);
+  await claude.send('mock:bash printenv BATON_TOKEN > token');
   await claude.answer(await claude.request(), 'allow');
   await claude.said('Tool finished');
   await claude.send('mock:bash touch never');

@@ -47,6 +47,7 @@ describe('the host', () => {
     expect(await baton('status', '--json')).toEqual({ running: false, pid: null, url: null });
     for (const command of ['stop', 'logs', '--help', '--version', 'hook']) await baton(command);
     expect(await exec(['list'], { env: { BATON_TOKEN: 'from-an-agent' } })).toMatchObject({ code: 1 });
+    expect((await exec(['stop'], { env: { BATON_AGENT: 'codex' } })).stderr).toContain('An agent cannot');
     expect(fs.existsSync(paths.home)).toBe(false);
     expect(await Promise.all([baton('list', '--json'), baton('list', '--json')])).toEqual([[], []]);
     const { running, pid, url } = await baton('status', '--json');

@@ -38,7 +38,7 @@ function argsFor({ args, conversation }: Launch): string[] {
 function startInTerminal(launch: Launch): Driver {
   const returnHooks = lendHooks(launch.env);
   try {
-    const env = { ...launch.env, BATON_TOKEN: launch.token, [LAUNCHER]: launch.launcher };
+    const env = { ...launch.env, [LAUNCHER]: launch.launcher };
     const program = launch.spawn([...argsFor(launch), ...flagsFor(launch.settings)], env);
     const driver = new AntigravityDriver(launch, program);
     void program.exited.then(returnHooks);

@@ -64,7 +64,6 @@ export async function prepare(launch: Launch, events: string): Promise<{ args: s
   const { executable, conversation } = launch;
   const env: Env = {
     ...filterEnv(launch.env, (name) => !PARENT.test(name)),
-    BATON_TOKEN: launch.token,
     // The agent view would fork the conversation into a daemon that outlives the terminal.
     CLAUDE_CODE_DISABLE_AGENT_VIEW: '1',
   };
