@@ -3,7 +3,9 @@ import { createRequire } from 'node:module';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import zlib from 'node:zlib';
+import zopfli from '@gfx/zopfli';
 import { build } from 'esbuild';
+import { minifySync } from 'rolldown/utils';
 
 const SOURCE = 'webview/phone';
 const OUT = 'dist/phone';
@@ -25,16 +27,26 @@ const OPTIONS = {
   write: false,
 };
 
-/** Writes a file with the compressed siblings that the bridge serves. */
-async function write(name, contents, quality = zlib.constants.BROTLI_MAX_QUALITY) {
+/** Writes a file with the compressed siblings that the bridge serves. The best is slow, and pays on the `first` screen. */
+async function write(name, contents, first = false) {
   const file = path.join(OUT, name);
-  const params = { [zlib.constants.BROTLI_PARAM_QUALITY]: quality };
+  const params = { [zlib.constants.BROTLI_PARAM_QUALITY]: first ? 11 : 9 };
   await fs.mkdir(path.dirname(file), { recursive: true });
   await fs.writeFile(file, contents);
   if (name.endsWith('.png')) return;
   await fs.writeFile(`${file}.br`, await promisify(zlib.brotliCompress)(contents, { params }));
-  // Less memory means shorter blocks, each with codes of its own, which suits a bundle of unlike parts.
-  await fs.writeFile(`${file}.gz`, await promisify(zlib.gzip)(contents, { level: 9, memLevel: 6 }));
+  const gzipped = first
+    ? zopfli.gzipAsync(Buffer.from(contents), { numiterations: 3 })
+    : promisify(zlib.gzip)(contents, { level: 9 });
+  await fs.writeFile(`${file}.gz`, await gzipped);
+}
+
+/** Oxc gives variables names that repeat from function to function, and so compress better than esbuild's. */
+function renamed({ path: file, text }) {
+  const codegen = { legalComments: 'inline' };
+  const { code, errors } = minifySync(file, text, { module: true, compress: { target: OPTIONS.target }, codegen });
+  if (errors.length) throw new Error(errors[0].message);
+  return code;
 }
 
 /**
@@ -80,10 +92,12 @@ const leanNacl = {
     bundler.onLoad({ filter: /nacl-fast\.js$/ }, async ({ path: file, suffix }) => {
       if (suffix) return null;
       const [, body] = /^\(function\(nacl\) \{(.*)^\}\)\(typeof module/ms.exec(await fs.readFile(file, 'utf8'));
-      const unused = /^nacl\.(lowlevel|sign|box|verify)[\w.]* = .*?^\};$/gms;
+      const unused = /^nacl\.(lowlevel|sign|box|verify|randomBytes)[\w.]* = .*?^\};$/gms;
       const oneLiners = /^nacl\.(sign|box)[\w.]* = [\w.]+;$/gm;
       const tables = /= (gf\(\[|new Float64Array\(\[)/g;
-      const lean = body.replace(oneLiners, '').replace(unused, '').replace(tables, '= /* @__PURE__ */ $1');
+      // Its source of random bytes comes last.
+      const used = body.slice(0, body.indexOf('nacl.setPRNG ='));
+      const lean = used.replace(oneLiners, '').replace(unused, '').replace(tables, '= /* @__PURE__ */ $1');
       return { contents: `const nacl = {};${lean}export default nacl;` };
     });
   },
@@ -107,9 +121,11 @@ async function writeScripts(options) {
     ),
   );
   const addressOf = (file) => `/assets/${path.basename(file)}`;
-  // Brotli's best is slow, and pays only on the way to the first screen.
   await Promise.all(
-    outputFiles.map(({ path: file, contents }) => write(addressOf(file), contents, file === first ? undefined : 9)),
+    outputFiles.map((file) => {
+      const best = file.path === first && options.minify;
+      return write(addressOf(file.path), best ? renamed(file) : file.contents, best);
+    }),
   );
   const forRelay = ([name, { inputs }]) => (RELAY in inputs ? [addressOf(name)] : []);
   const scripts = [...new Set([first, ...outputFiles.map((file) => file.path)])].map(addressOf);
@@ -128,12 +144,12 @@ export async function buildPhone(common) {
     .replace('</head>', `<script>${EARLY_SOCKET}</script></head>`)
     .replace('{{icon.svg}}', `data:image/svg+xml,${icon.trim().replaceAll('"', "'").replaceAll('#', '%23')}`)
     .replace('</head>', () => `<style>${styles}</style></head>`);
-  await write('index.html', page);
+  await write('index.html', page, true);
   const others = await fs.readdir(`${SOURCE}/public`);
   const writeWorker = async (name, kept, external) => {
     const define = { ...common.define, APP_FILES: JSON.stringify(['/', ...kept, ...others.map((file) => `/${file}`)]) };
     const worker = { entryPoints: [`${SOURCE}/worker/main.ts`], format: 'iife', define, external, plugins: [leanNacl] };
-    await write(name, await textOf({ ...options, ...worker }), 9);
+    await write(name, await textOf({ ...options, ...worker }));
   };
   // A worker cannot load code later, so a phone that uses no relay gets one without its client.
   const direct = scripts.filter((name) => !relayScripts.includes(name));
