@@ -2,65 +2,104 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { when } from '../src/client/when';
-import { memory, timed } from './measures.mjs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { many, memory, phoneFor, poll, scaled, shows, slowly, timed } from './measures.mjs';
 
 const WORDS = 'const return await import value index buffer session render parse error result 日本語'.split(' ');
+export const NEWEST = 'The newest message.';
+
+let seed = 1;
+const random = (below) => (seed = (seed * 48_271) % 2_147_483_647) % below;
+const word = () => WORDS[random(WORDS.length)] + (random(4) ? '' : random(1000)) + (random(10) ? ' ' : '\n');
+const PROSE = Array.from({ length: 100_000 }, word).join('');
+
+function text(length) {
+  const from = random(PROSE.length - length);
+  return PROSE.slice(from, from + length);
+}
 
 /** Turns of a prompt, a call, its result and an answer, 2.5 kB a message. Returns the conversation's id. */
-function write(box, project, messages) {
-  const id = randomUUID();
-  const folder = path.join(box.claudeHome, 'projects', `-bench-${project}`);
-  const text = (words, seed) =>
-    Array.from({ length: words }, (_, at) => WORDS[(seed + at * at) % WORDS.length]).join(' ');
-  const [prompt, output, answer] = [text(20, 1), text(1150, 2), text(100, 3)];
-  const line = (type, content) =>
-    `${JSON.stringify({ type, sessionId: id, uuid: randomUUID(), cwd: `/bench/${project}`, message: { content } })}\n`;
+function write(home, cwd, messages) {
+  const sessionId = randomUUID();
+  const folder = path.join(home, '.claude/projects', cwd.replace(/[^a-z\d]/gi, '-'));
+  // HAPI dates prompts by their arrival, and would sort them after answers from the past.
+  let [parentUuid, time] = [null, Date.now()];
+  const line = (type, content) => {
+    const message = { role: type, content };
+    const timestamp = new Date((time += 1000)).toISOString();
+    return `${JSON.stringify({ parentUuid, type, sessionId, cwd, message, timestamp, uuid: (parentUuid = randomUUID()) })}\n`;
+  };
   fs.mkdirSync(folder, { recursive: true });
-  const file = fs.openSync(path.join(folder, `${id}.jsonl`), 'w');
-  for (let turn = 0; turn < messages / 4; turn++) {
-    const call = { type: 'tool_use', id: `call${turn}`, name: 'Bash', input: { command: `make ${turn}` } };
-    const result = { type: 'tool_result', tool_use_id: call.id, content: output };
-    const said = { type: 'text', text: `${answer} ${turn}` };
+  const file = fs.openSync(path.join(folder, `${sessionId}.jsonl`), 'w');
+  for (let left = Math.ceil(messages / 4); left--;) {
+    const call = { type: 'tool_use', id: `call${left}`, name: 'Bash', input: { command: `make ${left}` } };
+    const result = { type: 'tool_result', tool_use_id: call.id, content: text(7200) };
+    const said = { type: 'text', text: `${text(500)}\n\n${left ? '' : NEWEST}` };
     fs.writeSync(
       file,
-      line('user', prompt) + line('assistant', [call]) + line('user', [result]) + line('assistant', [said]),
+      line('user', text(120)) + line('assistant', [call]) + line('user', [result]) + line('assistant', [said]),
     );
   }
   fs.closeSync(file);
-  return id;
+  return sessionId;
 }
 
-let made;
+const forget = (home) => fs.rmSync(path.join(home, '.claude/projects'), { recursive: true });
+
+async function transcript({ box, product, server, defer }) {
+  const route = await server.show(write(product.home, product.project ?? box.project, scaled(20_000)));
+  defer(() => forget(product.home));
+  const link = await slowly(server, defer);
+  const { kbit } = link;
+  // Loading the app is not what is measured.
+  link.kbit = Infinity;
+  const app = await server.page(link.port);
+  const page = await phoneFor(app, defer);
+  await page.goto(app.url, { waitUntil: 'commit' });
+  await shows(page, app.selector);
+  let before;
+  await poll(async () => ((before = link.down), await sleep(2000), link.down === before));
+  link.kbit = kbit;
+  // Timed in the page, up to the frame that shows it.
+  const ms = await page.evaluate(
+    async ([to, newest]) => {
+      const start = performance.now();
+      history.pushState(null, '', to);
+      dispatchEvent(new PopStateEvent('popstate'));
+      while (!document.body.textContent.includes(newest)) {
+        if ((await new Promise(requestAnimationFrame)) > start + 30_000) throw new Error('It never showed.');
+      }
+      return performance.now() - start;
+    },
+    [route, NEWEST],
+  );
+  return { ms, kB: (link.down - before) / 1000, MB: memory(server.pid, 'VmRSS') };
+}
 
 async function history({ box, server, defer }) {
-  if (!made) {
-    made = { small: write(box, 'large', 20_000), large: write(box, 'large', 200_000) };
-    for (let count = 0; count < 1998; count++) write(box, count % 40, 40);
-  }
+  for (let count = 0; count < scaled(2000); count++) write(box.home, `/bench/${count % 40}`, 40);
+  defer(() => forget(box.home));
   const client = box.connect();
   defer(() => client.close());
-  await when(() => client.overview.value);
-  const open = (id) => {
-    const { state } = client.timeline(id);
-    return timed(() => when(() => state.value?.items.length));
-  };
-  const before = memory(server.pid, 'VmRSS');
-  const [small, large] = [await open(made.small), await open(made.large)];
-  const MB = memory(server.pid, 'VmHWM') - before;
-  const list = await timed(() => client.call('history', {}));
-  const search = await timed(() => client.call('history', { text: 'said nowhere' }));
-  return { small, large, MB, list, search };
+  const ask = (query) => timed(() => client.call('history', query));
+  const [list, again, search] = [await ask({}), await ask({}), await ask({ text: 'said nowhere' })];
+  return { list, again, search, MB: memory(server.pid, 'VmHWM') };
 }
 
 export default {
+  transcript: {
+    run: transcript,
+    needs: 'transcripts',
+    ms: [`${many(50)} MB transcript to its newest message, slow link`, 'ms', 270],
+    kB: ['Bytes for that', 'kB'],
+    MB: ['Memory with it open', 'MB', 90],
+  },
   history: {
     run: history,
     alone: true,
-    small: ['Open a 50 MB transcript', 'ms', 100],
-    large: ['Open a 500 MB transcript', 'ms', 100],
-    MB: ['Extra memory with both open', 'MB', 30],
-    list: ['List 2,000 conversations', 'ms', 300],
-    search: ['Search their 750 MB', 'ms'],
+    list: [`List ${many(2000)} conversations`, 'ms', scaled(300)],
+    again: ['List them again', 'ms'],
+    search: [`Search their ${many(200)} MB`, 'ms'],
+    MB: ['Peak memory for that', 'MB'],
   },
 };

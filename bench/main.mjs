@@ -1,23 +1,31 @@
 import os from 'node:os';
-import which from 'which';
 import { makeSandbox } from '../test/rig/sandbox';
 import changes from './changes.mjs';
 import { diff } from './diff.mjs';
 import history from './history.mjs';
-import basics, { medians } from './measures.mjs';
-import { baton, ttyd } from './products.mjs';
+import basics, { medians, SCALE } from './measures.mjs';
+import { baton } from './products.mjs';
+import { peersIn } from './peers.mjs';
 import { relayFailover, relayLatency, relayMemory } from './relay.mjs';
+import sessions from './sessions.mjs';
 import { soak } from './soak.mjs';
 import { capBuffers, KBIT, RTT } from './slow-link.mjs';
+import { table } from './table.mjs';
+import terminal from './terminal.mjs';
 
 const RUNS = Number(process.env.BENCH_RUNS ?? 3);
+/** A measure that has taken this long is not repeated. */
+const ENOUGH = 15_000;
 
 /**
  * A measure is its `run`, and for each figure that this returns a label, a unit and perhaps a goal. It may be Baton's
- * `alone`, need `noServer`, or be so `long` that it runs once and only when named.
+ * `alone`, need `noServer`, have its own number of `runs`, or be so `long` that it runs once and only when named.
+ * A peer is left out if it lacks what the measure `needs`, and Baton runs it in the `runtime` that it names.
  */
 const MEASURES = {
   ...basics,
+  ...terminal,
+  ...sessions,
   ...history,
   ...changes,
   diff: {
@@ -58,25 +66,26 @@ const MEASURES = {
 
 const chosen =
   process.argv.length > 2 ? process.argv.slice(2) : Object.keys(MEASURES).filter((name) => !MEASURES[name].long);
-if (!chosen.every((name) => Object.hasOwn(MEASURES, name)) || !(RUNS >= 1)) {
-  console.error(`The measures are ${Object.keys(MEASURES).join(', ')}. BENCH_RUNS is a number from 1.`);
+if (!chosen.every((name) => Object.hasOwn(MEASURES, name)) || !(RUNS >= 1 && SCALE > 0)) {
+  console.error(
+    `The measures are ${Object.keys(MEASURES).join(', ')}. BENCH_RUNS and BENCH_SCALE are positive numbers.`,
+  );
   process.exit(2);
 }
 
 capBuffers();
 const box = await makeSandbox({ agents: false });
-const peerPath = which.sync('ttyd', { nothrow: true });
 
-/** The medians of `RUNS` runs, each with a server of its own. */
-async function measure({ run, noServer, long }, product) {
+/** The medians of several runs, each with a server of its own. */
+async function measure({ run, noServer, long, runtime, runs: count = long ? 1 : RUNS }, product) {
   const runs = [];
-  while (runs.length < (long ? 1 : RUNS)) {
+  for (const end = Date.now() + ENOUGH; runs.length < count && Date.now() < end;) {
     const cleanups = [];
+    const defer = (step) => cleanups.push(step);
     try {
       const start = performance.now();
-      const server = noServer ? undefined : await product.start();
-      if (server) cleanups.push(server.stop);
-      runs.push(await run({ box, server, started: performance.now() - start, defer: (step) => cleanups.push(step) }));
+      const server = noServer ? undefined : await product.start(defer, runtime);
+      runs.push(await run({ box, product, server, started: performance.now() - start, defer }));
     } finally {
       while (cleanups.length) await cleanups.pop()();
     }
@@ -84,33 +93,29 @@ async function measure({ run, noServer, long }, product) {
   return medians(runs);
 }
 
-const round = (value) => value.toFixed(value < 10 ? 2 : value < 100 ? 1 : 0);
-const row = ([label, ...cells]) =>
-  console.log((label.padEnd(32) + cells.map((c) => c.padStart(13)).join('')).trimEnd());
-
-console.log(`${os.availableParallelism()} cores of ${os.cpus()[0].model}, Node ${process.versions.node}.`);
-console.log(`Medians of ${RUNS} runs. The slow link has ${KBIT / 1000} Mbit/s and a round trip of ${RTT} ms.`);
-console.log(peerPath ? '' : 'Put ttyd on PATH to compare with it.\n');
-row(['', 'Baton', 'goal', '', ...(peerPath ? ['ttyd', 'Baton / ttyd'] : [])]);
 try {
-  // The first start ever copies the code and makes the keys.
-  await (await baton(box).start()).stop();
+  const products = [await baton(box), ...peersIn(box)];
+  const results = [];
   for (const name of chosen) {
     const spec = MEASURES[name];
-    try {
-      const ours = await measure(spec, baton(box));
-      const theirs = peerPath && !spec.alone && (await measure(spec, ttyd(box, peerPath)));
-      for (const [key, value] of Object.entries(ours)) {
-        const [label, unit, goal] = spec[key];
-        const verdict = goal ? [`${goal} ${unit}`, value <= goal ? 'met' : 'MISSED'] : ['', ''];
-        const peer = theirs ? [`${round(theirs[key])} ${unit}`, round(value / theirs[key])] : [];
-        row([label, `${round(value)} ${unit}`, ...verdict, ...peer]);
+    const figures = [];
+    const takesPart = (product, index) => !index || (!spec.alone && (!spec.needs || product[spec.needs]));
+    for (const [index, product] of products.entries()) {
+      if (!takesPart(product, index)) continue;
+      const start = Date.now();
+      try {
+        figures[index] = await measure(spec, product);
+        console.error(`Measured ${name} of ${product.name} in ${Math.round((Date.now() - start) / 1000)} s.`);
+      } catch (error) {
+        console.error(`Could not measure ${name} of ${product.name}: ${error.message}`);
+        process.exitCode = 1;
       }
-    } catch (error) {
-      console.error(`Could not measure ${name}: ${error.message}`);
-      process.exitCode = 1;
     }
+    results.push({ spec, figures });
   }
+  const machine = `${os.availableParallelism()} cores of ${os.cpus()[0].model}, with Node ${process.versions.node}`;
+  console.log(`\nOn ${machine}. The slow link has ${KBIT / 1000} Mbit/s and a round trip of ${RTT} ms.\n`);
+  console.log(table(products, results));
 } finally {
   await box.close();
 }

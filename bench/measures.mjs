@@ -1,5 +1,5 @@
 // Each measure makes one run, and returns its figures.
-import { spawnSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { launchBrowser, openPhone } from '../test/rig/browser';
@@ -7,8 +7,13 @@ import { CLI } from '../test/rig/sandbox';
 import { startVSCode } from '../test/rig/vscode';
 import { slowLink } from './slow-link.mjs';
 
-const PROMPT = 'READY>';
-const PATIENCE = 60_000;
+export const PATIENCE = 60_000;
+
+/** Multiplies the size of each input. */
+export const SCALE = Number(process.env.BENCH_SCALE ?? 1);
+export const scaled = (count) => Math.round(count * SCALE);
+/** `scaled`, for a label. */
+export const many = (count) => scaled(count).toLocaleString('en');
 
 export const percentile = (values, p) => values.toSorted((a, b) => a - b)[Math.ceil(values.length * p) - 1];
 
@@ -27,77 +32,54 @@ export async function timed(work) {
 export const memory = (pid, field) =>
   (Number(new RegExp(`${field}:\\s+(\\d+)`).exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) * 1024) / 1e6;
 
-/** A shell at its prompt. `type` resolves once `expected` has come back. */
-async function shell(server, port, defer) {
-  let seen = '';
-  let check = () => {};
-  const terminal = await server.terminal(port, (text) => {
-    seen = seen.slice(-100) + text;
-    check();
-  });
-  defer(terminal.close);
-  const sees = (expected) =>
-    new Promise((resolve, reject) => {
-      const timer = setTimeout(() => reject(new Error(`"${expected}" never came`)), PATIENCE);
-      check = () => seen.includes(expected) && resolve(clearTimeout(timer));
-      check();
-    });
-  await sees(PROMPT);
-  return function type(keys, expected) {
-    seen = '';
-    const answer = sees(expected);
-    terminal.send(keys);
-    return answer;
-  };
-}
+/** The processor time of all of a process's threads, in milliseconds. */
+export const worked = (pid) =>
+  fs
+    .readdirSync(`/proc/${pid}/task`)
+    .reduce(
+      (sum, task) => sum + Number.parseInt(fs.readFileSync(`/proc/${pid}/task/${task}/schedstat`, 'utf8')) / 1e6,
+      0,
+    );
 
-async function slowly(server, defer) {
+export async function slowly(server, defer) {
   const link = await slowLink(server.port);
   defer(link.close);
   return link;
 }
 
-export async function load({ server, defer }) {
-  const link = await slowly(server, defer);
-  const { url, selector } = await server.page(link.port);
+/** A new phone, with the login that a product keeps in its storage. */
+export async function phoneFor({ storage = {} }, defer) {
   const browser = await launchBrowser();
   defer(() => browser.close());
   const page = await openPhone(browser);
-  const ms = await timed(async () => {
-    await page.goto(url, { waitUntil: 'commit' });
-    // Playwright's own waiting backs off to half a second.
-    await poll(() => page.locator(selector).first().isVisible(), 20);
-  });
+  await page.addInitScript((items) => Object.assign(localStorage, items), storage);
+  return page;
+}
+
+// Playwright's own waiting backs off to half a second.
+export const shows = (page, selector) => poll(() => page.locator(selector).first().isVisible(), 20);
+
+export async function load({ server, defer }) {
+  const link = await slowly(server, defer);
+  const app = await server.page(link.port);
+  const page = await phoneFor(app, defer);
+  const ms = await timed(() => page.goto(app.url, { waitUntil: 'commit' }).then(() => shows(page, app.selector)));
   return { kB: link.down / 1000, ms };
 }
 
-export async function flood({ server, defer }) {
-  const type = await shell(server, (await slowly(server, defer)).port, defer);
-  await type('seq 1 1000000000\r', '\n');
+async function idle({ server }) {
   await sleep(5000);
-  return { ms: await timed(() => type('\x03', PROMPT)), MB: memory(server.pid, 'VmHWM') };
+  return { MB: memory(server.pid, 'VmRSS') };
 }
 
-export async function echo({ server, defer }) {
-  const type = await shell(server, server.port, defer);
-  await type('cat\r', 'cat');
-  await sleep(1000);
-  const times = [];
-  for (let i = 0; i < 500; i++) {
-    const key = String.fromCharCode(97 + (i % 26));
-    times.push(await timed(() => type(key, key)));
-    await sleep(10);
-  }
-  return { p50: percentile(times, 0.5), p99: percentile(times, 0.99) };
-}
-
-export async function idle({ server, started }) {
-  await sleep(5000);
-  return { MB: memory(server.pid, 'VmRSS'), started };
+/** On disk, without Node. */
+async function size({ product }) {
+  const bytes = execFileSync('du', ['-sbL', await product.files()], { encoding: 'utf8' });
+  return { MB: Number.parseInt(bytes) / 1e6 };
 }
 
 /** What a call costs beyond a Node that does nothing. The three take turns, so that a busy moment slows them alike. */
-export async function cli({ box }) {
+async function cli({ box }) {
   const time = (args, env) =>
     timed(() => {
       const { status } = spawnSync(process.execPath, args, { env: { ...box.env, ...env }, input: '{}' });
@@ -112,7 +94,7 @@ export async function cli({ box }) {
   return medians(runs);
 }
 
-export async function activation({ box, defer }) {
+async function activation({ box, defer }) {
   const vscode = await startVSCode({ env: box.desktopEnv });
   defer(vscode.stop);
   await vscode.open(box.project);
@@ -133,9 +115,9 @@ export function medians(runs) {
 
 export default {
   load: { run: load, kB: ['Phone cold load', 'kB', 60], ms: ['Phone cold load, slow link', 'ms'] },
-  flood: { run: flood, ms: ['Ctrl-C under a flood, slow link', 'ms', 250], MB: ['Peak memory under a flood', 'MB'] },
-  echo: { run: echo, p50: ['Keystroke echo, p50', 'ms', 1], p99: ['Keystroke echo, p99', 'ms'] },
-  idle: { run: idle, MB: ['Idle memory', 'MB', 58], started: ['Start to ready', 'ms'] },
+  start: { run: ({ started }) => ({ started }), runs: 7, started: ['Start to the first page served', 'ms', 90] },
+  idle: { run: idle, runs: 1, MB: ['Idle memory', 'MB', 58] },
+  size: { run: size, runs: 1, noServer: true, MB: ['Installed size', 'MB', 3] },
   cli: {
     run: cli,
     alone: true,

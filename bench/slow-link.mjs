@@ -20,7 +20,7 @@ export function capBuffers() {
 
 /** All connections share one rate each way, and a new one costs a round trip. `down` counts bytes to the phone. */
 export async function slowLink(port) {
-  const link = { port: 0, up: 0, down: 0 };
+  const link = { port: 0, kbit: KBIT, up: 0, down: 0 };
   const busyUntil = { up: 0, down: 0 };
   const sockets = new Set();
 
@@ -49,7 +49,7 @@ export async function slowLink(port) {
       const now = performance.now();
       for (let i = 0; i < chunk.length; i += SEGMENT) {
         const data = chunk.subarray(i, i + SEGMENT);
-        busyUntil[direction] = Math.max(busyUntil[direction], now) + (data.length * 8) / KBIT;
+        busyUntil[direction] = Math.max(busyUntil[direction], now) + (data.length * 8) / link.kbit;
         queue.push({ data, at: busyUntil[direction] + RTT / 2 + Math.max(0, notBefore - now) });
       }
       if ((queued += chunk.length) >= QUEUE) from.pause();
@@ -72,8 +72,9 @@ export async function slowLink(port) {
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   link.port = server.address().port;
+  link.drop = () => sockets.forEach((socket) => socket.destroy());
   link.close = () => {
-    for (const socket of sockets) socket.destroy();
+    link.drop();
     server.close();
   };
   return link;

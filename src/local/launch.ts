@@ -37,7 +37,7 @@ interface LaunchOptions {
 }
 
 /** A small young generation: the host's garbage is short-lived, and it runs all day. */
-const NODE_FLAGS = ['--max-semi-space-size=2'];
+export const NODE_FLAGS = ['--max-semi-space-size=2'];
 
 let ownHost: Host | undefined;
 
