@@ -58,7 +58,7 @@ async function sessions({ box, server, defer }) {
   return { first: times[0], later: percentile(times.slice(1), 0.5), MB: memory(server.pid, 'VmRSS'), cpu };
 }
 
-async function request({ box, server, defer }) {
+async function request({ box, defer }) {
   const { client, start } = await desk(box, defer);
   const note = path.join(box.root, 'asked.json');
   const value = { kind: 'acp', label: 'Asker', command: process.execPath, args: ['-e', ASKER, note] };
