@@ -1,11 +1,11 @@
 import os from 'node:os';
 import { makeSandbox } from '../test/rig/sandbox';
 import changes from './changes.mjs';
-import { diff } from './diff.mjs';
 import history from './history.mjs';
 import basics, { medians, SCALE } from './measures.mjs';
 import { baton } from './products.mjs';
 import { peersIn } from './peers.mjs';
+import phone from './phone.mjs';
 import { relayFailover, relayLatency, relayMemory } from './relay.mjs';
 import sessions from './sessions.mjs';
 import { soak } from './soak.mjs';
@@ -28,14 +28,7 @@ const MEASURES = {
   ...sessions,
   ...history,
   ...changes,
-  diff: {
-    run: diff,
-    alone: true,
-    open: ['Open a 5,000-line diff', 'ms'],
-    busy: ['Work in a frame as it scrolls', 'ms', 16],
-    p50: ['A frame as it scrolls, p50', 'ms'],
-    p99: ['A frame as it scrolls, p99', 'ms'],
-  },
+  ...phone,
   relay: {
     run: relayLatency,
     alone: true,
