@@ -1,10 +1,11 @@
 import { relative, resolve } from 'node:path';
-import { createInterface } from 'node:readline/promises';
 import { Option, type Command } from 'commander';
 import { SCOPES, type ChangedFile, type FileNote, type Hunk, type Scope, type Undone } from '../protocol/changes';
 import { Problem } from '../protocol/errors';
 import { randomId } from '../protocol/ids';
 import { ago, reveal } from '../protocol/text';
+import { isWithin } from '../system/within';
+import { agrees } from './agrees';
 import { connect } from './connection';
 import { note, print, say, table, type Format } from './output';
 
@@ -78,15 +79,13 @@ async function undo(key: string, file: string | undefined, options: Choice & { y
   const { id: session } = await host.session(key);
   const { root } = file === undefined ? { root: '' } : await host.call('changes', { session, scope: 'turn' });
   // In the project a path counts from here, as it does for git, and elsewhere from the top.
-  const within = file && !relative(root, process.cwd()).startsWith('..') ? process.cwd() : root;
+  const within = file && isWithin(root, process.cwd()) ? process.cwd() : root;
   const path = file && relative(root, resolve(within, file)).replaceAll(process.platform === 'win32' ? '\\' : '/', '/');
   const args = { id: randomId(), session, path, step: options.step, confirmed: options.yes };
   let result: Undone = await host.call('undo', args);
   if (result.outcome === 'confirm' && process.stdin.isTTY && !options.json) {
     say(result.message + noted(result.files));
-    const reader = createInterface(process.stdin, process.stdout);
-    const answer = await reader.question('Undo all the same? [y/N] ').finally(() => reader.close());
-    if (!/^y(es)?$/i.test(answer.trim())) throw new Problem('Nothing was undone.');
+    if (!(await agrees('Undo all the same?'))) throw new Problem('Nothing was undone.');
     result = await host.call('undo', { ...args, step: result.step, confirmed: true });
   }
   if (options.json) print(options, result, String);

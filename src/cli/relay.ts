@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join as joinPath, resolve } from 'node:path';
-import { createInterface } from 'node:readline/promises';
 import { text } from 'node:stream/consumers';
 import { credentialsFile, initRelay, memberOf, readPlan, rekeyRelay } from '../bridge/relay/folder';
 import { inviteFrom, joinLine, parseInvite } from '../bridge/relay/member';
 import { runRelay } from '../bridge/relay/run';
 import { makeKeyLink } from '../seal/link';
+import { agrees } from './agrees';
 import { connect, paths, refuseAgent } from './connection';
 import { type Format, Misuse, note, print, say } from './output';
 import { drawQr, showPairing } from './phones';
@@ -61,13 +61,6 @@ export async function join(given: string, options: Format & { service?: boolean 
     pairing = await (await connect()).call('pair', { route: 'relay' });
   } else if (offer && !canAsk) note('To start Baton with this machine from now on, run `baton service install`.');
   await showPairing(pairing, options);
-}
-
-async function agrees(question: string): Promise<boolean> {
-  const lines = createInterface(process.stdin, process.stdout);
-  const answer = await lines.question(`${question} [y/N] `).catch(() => '');
-  lines.close();
-  return /^\s*y/i.test(answer);
 }
 
 export async function rekey(options: InFolder & { machines?: boolean }): Promise<void> {

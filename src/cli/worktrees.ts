@@ -1,8 +1,8 @@
 import { realpathSync } from 'node:fs';
-import { createInterface } from 'node:readline/promises';
 import { DISCARDS, listText, unmergedText } from '../client/unmerged';
 import { Problem } from '../protocol/errors';
 import { randomId } from '../protocol/ids';
+import { agrees } from './agrees';
 import { callerEnv, connect } from './connection';
 import { type Format, note, print } from './output';
 import { change, enter, live } from './sessions';
@@ -28,20 +28,13 @@ export async function merge(key: string, options: Format & { message?: string; h
   throw new Problem(`${name} was asked to resolve the conflict. Merge again when it has.`);
 }
 
-async function agrees(question: string): Promise<boolean> {
-  const lines = createInterface({ input: process.stdin, output: process.stderr });
-  const answer = await lines.question(`${question} [y/N] `).catch(() => '');
-  lines.close();
-  return /^y(es)?$/i.test(answer.trim());
-}
-
 export const discard = (key: string, options: Format & { confirm?: string }) =>
   change(key, options, async (host, { id: session, name }) => {
     const unmerged = await host.call('unmerged', { session });
     const lost = unmergedText(unmerged);
     if (lost && !options.confirm) {
       note(`${DISCARDS} This work exists nowhere else:\n\n${lost}\n`);
-      if (!process.stdin.isTTY || !(await agrees('Delete it?'))) {
+      if (!(await agrees('Delete it?'))) {
         throw new Problem(
           `Nothing was deleted. To delete it: \`baton discard ${session} --confirm ${unmerged.mark}\`.`,
         );

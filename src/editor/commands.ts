@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { installApp } from '../local/app';
+import { count } from '../protocol/count';
 import { isLive } from '../protocol/overview';
 import { Agents } from './agents';
 import { AgentsView } from './agents-view';
@@ -17,7 +18,6 @@ import type { Target } from './rows';
 import { sessionCommands } from './session-commands';
 import { installShellCommand } from './shell-command';
 import { startSession, type Wish } from './start';
-import { count } from './status';
 import type { Surfaces } from './surfaces';
 
 /** Fills the place of a terminal that was not started after all: a profile that gives none makes VS Code complain. */
@@ -87,7 +87,7 @@ export function registerCommands(host: Host, surfaces: Surfaces, output: Output)
     startHost: () => host.ensure(),
     async restartHost() {
       const live = host.ownSessions.peek().filter(isLive).length;
-      const detail = `This stops ${count(live, 'session', 'sessions')}. "Resume all" carries on afterwards.`;
+      const detail = `This stops ${count(live, 'session')}. "Resume all" carries on afterwards.`;
       if (!live || (await confirm("Restart Baton's host?", detail, 'Restart'))) await host.restart();
     },
     installShellCommand() {

@@ -2,6 +2,7 @@ import { basename, dirname } from 'node:path';
 import { signal } from '@preact/signals-core';
 import * as vscode from 'vscode';
 import type { Result } from '../protocol/commands';
+import { count } from '../protocol/count';
 import { messageOf, Problem } from '../protocol/errors';
 import { isLive, type Overview, type PastConversation } from '../protocol/overview';
 import { ago, oneLine } from '../protocol/text';
@@ -10,7 +11,7 @@ import type { Host } from './host';
 import { inert } from './inert';
 import { observe, setContext } from './observe';
 import { inThisWindow, line, RowsView, type Row } from './rows';
-import { agentOf, count, holderOf } from './status';
+import { agentOf, holderOf } from './status';
 
 type Listing = Result<'history'> & { text: string };
 

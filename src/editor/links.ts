@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
+import { count } from '../protocol/count';
 import type { Route } from '../protocol/overview';
 import { askText, pickOne } from './ask';
 import type { Host } from './host';
 import { confirm, notify } from './notify';
-import { count } from './status';
 
 async function invite({ client, overview }: Host): Promise<void> {
   let route: Route | undefined = overview.peek()?.sharing?.route;

@@ -1,12 +1,12 @@
 import type * as vscode from 'vscode';
 import { cutOffIn, resumeEach } from '../client/resume';
 import { when } from '../client/when';
+import { count } from '../protocol/count';
 import { Problem } from '../protocol/errors';
 import type { Session } from '../protocol/overview';
 import type { Host } from './host';
 import { notify } from './notify';
 import { observe } from './observe';
-import { count } from './status';
 
 /** The launches whose end the user has been told of, in any window. */
 const OFFERED = 'offeredLaunches';

@@ -1,10 +1,11 @@
 import * as vscode from 'vscode';
+import { count } from '../protocol/count';
 import { isLive } from '../protocol/overview';
 import { oneLine } from '../protocol/text';
 import type { Host } from './host';
 import { inert } from './inert';
 import { observe } from './observe';
-import { count, lookOf, waiting } from './status';
+import { lookOf, waiting } from './status';
 
 interface Summary {
   text: string;
@@ -26,7 +27,7 @@ function summarize(host: Host): Summary | undefined {
   if (trouble) return { text: '$(warning) Baton', tooltip: trouble.message, command: trouble.action.command };
   if (!live.length) return undefined;
   const working = live.filter(({ status }) => status === 'working').length;
-  const text = working ? `$(loading~spin) ${working} working` : `$(hubot) ${count(live.length, 'agent', 'agents')}`;
+  const text = working ? `$(loading~spin) ${working} working` : `$(hubot) ${count(live.length, 'agent')}`;
   return { text, tooltip, command: 'baton.sessions.focus' };
 }
 

@@ -41,5 +41,3 @@ export const OFFERS = {
 
 export const offersOf = (session: Session): string[] =>
   Object.entries(OFFERS).flatMap(([name, offered]) => (offered(session) ? name : []));
-
-export const count = (number: number, one: string, many: string): string => `${number} ${number === 1 ? one : many}`;

@@ -1,5 +1,6 @@
 import { basename, sep } from 'node:path';
 import * as vscode from 'vscode';
+import { count } from '../protocol/count';
 import { isLive, type Overview, type Session } from '../protocol/overview';
 import { oneLine } from '../protocol/text';
 import type { Host, Trouble } from './host';
@@ -7,7 +8,7 @@ import { inert } from './inert';
 import type { Machine } from './machines';
 import { observe } from './observe';
 import { inThisWindow, line, RowsView, type Row } from './rows';
-import { agentOf, count, lookOf, offersOf, waiting } from './status';
+import { agentOf, lookOf, offersOf, waiting } from './status';
 
 function sessionRow(overview: Overview, session: Session): Row {
   const { id, name, title, mode, queued } = session;

@@ -5,6 +5,7 @@ import type { Args, Command, Result } from '../protocol/commands';
 import type { DESK_COMMANDS } from '../protocol/desk';
 import { findTmux } from '../runtime/tmux/find';
 import { changeHandlers } from '../sessions/changes/handlers';
+import { configure, handOver } from '../sessions/configure';
 import { realFolder } from '../sessions/projects';
 import type { Sessions } from '../sessions/sessions';
 import { getSetting, readConfig, setSetting } from '../system/config';
@@ -57,17 +58,17 @@ export function handlersFor({
     setUp: (args, caller) => sessions.starts.setUp(ownEnv(args, caller)),
     prompt: (args, caller) => sessions.get(args.session).prompt(args, caller.name),
 
-    answer: (args, caller) => sessions.find(args.session)?.answer(args, caller.name) ?? 'too-late',
+    answer: (args, caller) => sessions.find(args.session)?.requests.answer(args, caller.name) ?? 'too-late',
     interrupt: ({ session, turn }) => sessions.find(session)?.interrupt(turn),
     stop: ({ session, launch }) => sessions.find(session)?.stop(launch),
     restart: ({ session, launch }) => sessions.get(session).restart(launch),
     rerun: ({ session, launch, env }) => sessions.get(session).restart(launch, { env }),
-    handOver: ({ session, launch, to }) => sessions.get(session).handOver(launch, to),
+    handOver: ({ session, launch, to }) => handOver(sessions.get(session), launch, to),
     sendNow: ({ session, prompt }) => sessions.get(session).queue.sendNow(prompt),
     cancelPrompt: ({ session, prompt }) => (messaging.withdraw(prompt), sessions.get(session).queue.cancel(prompt)),
 
     resumeQueue: ({ session }) => sessions.get(session).queue.setPaused(false),
-    configure: ({ session, setting, value }) => sessions.get(session).configure(setting, value),
+    configure: ({ session, setting, value }) => configure(sessions.get(session), setting, value),
     rename: ({ session, name }) => sessions.rename(session, name),
     archive: ({ session, archived }) => sessions.archive(session, archived),
     remove: async ({ session }) =>

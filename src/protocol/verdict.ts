@@ -1,4 +1,5 @@
 // What is known about a turn's work, and the words for it on every surface.
+import { count } from './count';
 import { oneLine } from './text';
 
 /** An error that a language server reports. */
@@ -49,8 +50,6 @@ export interface Headline {
   bad: boolean;
   revision: number;
 }
-
-const count = (number: number, noun: string) => `${number} ${noun}${number === 1 ? '' : 's'}`;
 
 export const isPending = ({ checking, test }: Verdict): boolean => !!checking || test?.state === 'running';
 export const isBad = ({ fresh, test }: Verdict): boolean => fresh > 0 || test?.state === 'failed';

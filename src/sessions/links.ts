@@ -229,7 +229,9 @@ export class Links implements Abroad {
       const own = waiting.filter(({ from }) => from.id === id);
       sessions
         .find(id)
-        ?.showMail({ unsent: own.map(({ from, ...letter }) => ({ ...letter, by: from.name, state: 'queued' })) });
+        ?.requests.showMail({
+          unsent: own.map(({ from, ...letter }) => ({ ...letter, by: from.name, state: 'queued' })),
+        });
     }
     for (const peer of this.peers.values()) peer.sync();
     this.changes.notify();

@@ -191,7 +191,7 @@ export class Messages {
         request: this.requestFor(first, session.record.value.name, held.filter(sameWay(first)).length - 1),
         answer: (answer: Answer) => this.answer(first, answer),
       });
-      session.showMail({ asks: firsts.map(ask) });
+      session.requests.showMail({ asks: firsts.map(ask) });
     }
   }
 

@@ -1,20 +1,18 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { isDeepStrictEqual } from 'node:util';
 import type { AgentEntry, Driver, History, Launch, Report, Setup } from '../agents/adapter';
 import type { Agents } from '../agents/agents';
 import { ownAgent } from '../agents/catalog';
 import { Changes } from '../agents/changes';
-import type { Answer, Args, Result, Size } from '../protocol/commands';
+import type { Args, Size } from '../protocol/commands';
 import { Problem } from '../protocol/errors';
 import { randomId } from '../protocol/ids';
-import { isLive, type Abilities, type Request, type Session as Summary, type Status } from '../protocol/overview';
-import type { Item, Prompt } from '../protocol/timeline';
+import { isLive, type Abilities, type Session as Summary, type Status } from '../protocol/overview';
+import type { Item } from '../protocol/timeline';
 import type { Env } from '../system/environment';
+import { inTurn } from '../system/in-turn';
 import type { Log } from '../system/log';
 import type { Paths } from '../system/paths';
-import { branchOf } from '../workspace/branch';
+import { BranchWatch } from '../workspace/branch';
 import { placeOf } from '../workspace/worktree-note';
-import { AnswerReceipts, checkAnswer } from './answers';
 import { Turns } from './changes/turns';
 import { Journal } from './journal';
 import { Overdue } from './overdue';
@@ -22,11 +20,10 @@ import { realFolder } from './projects';
 import { Queue } from './queue';
 import type { Ending, RecordFile, SessionRecord } from './record';
 import { reportTo } from './report';
+import { Requests } from './requests';
 import { CUT_OFF, Runner, type Extras } from './runner';
 import { SessionTimeline } from './timeline';
 
-/** How long after an adoption a waiting hook may take to call again. */
-const HOOKS_RETURN_WITHIN = 2000;
 const PLAIN: Abilities = { prompt: true, terminal: true, handover: false, images: false, steer: false, outside: false };
 
 export interface SessionContext {
@@ -52,35 +49,25 @@ export interface Secrets {
   password?: string;
 }
 
-/** Messages between agents that wait: for the user to let them in, or for another machine. */
-export interface Mail {
-  asks: { request: Request; answer(answer: Answer): void }[];
-  unsent: Prompt[];
-}
-
-/** One session: its stored record, its timeline, its queue, and the agent that runs in it. */
+/** One session: its stored record, its timeline, its queue, and the agent that runs in it. Starts and stops take turns. */
 export class Session {
   readonly queue: Queue;
   readonly runner: Runner;
   readonly worktree: Summary['worktree'];
   readonly turns: Turns;
+  readonly requests: Requests;
+  readonly timeline: SessionTimeline;
   readonly journal: Journal;
-  private readonly timeline: SessionTimeline;
   private readonly overdue: Overdue;
-  private readonly answers: AnswerReceipts;
+  private readonly branch: BranchWatch;
   private readonly changes = new Changes();
   private adopted: Promise<unknown> | undefined;
-  private hooksBack: Promise<void> | undefined;
   private restored: Promise<void> | undefined;
-  /** Starts and stops take turns. */
-  private lifecycle: Promise<unknown> = Promise.resolve();
   private disposed = false;
-  private mail: Mail = { asks: [], unsent: [] };
   private seen = { looked: false, attended: false };
   private turn: string | null = null;
   private status: Status;
   private since: number;
-  private branch: string | null;
 
   constructor(
     readonly id: string,
@@ -90,15 +77,15 @@ export class Session {
   ) {
     this.journal = new Journal(record.folder, context.problem);
     this.timeline = new SessionTimeline(id, () => this.history(), this.journal);
-    this.turns = new Turns(this, this.timeline, context, () => this.changed());
-    this.answers = new AnswerReceipts(this.journal);
+    this.turns = new Turns(this, context, () => this.changed());
+    this.requests = new Requests(this, this.journal, this.changes, () => this.changed());
     this.overdue = new Overdue(this.timeline);
     this.queue = new Queue(record, this.timeline, this.turns, () => this.changed(), this.changes);
     const mcpFor = (token: string) => (this.takesMessages ? context.mcpFor(token) : undefined);
     this.runner = new Runner(context.paths, record, (ending, asked) => this.end(ending, asked), mcpFor);
     this.status = record.value.ended?.status ?? 'starting';
     this.since = record.value.ended?.at ?? Date.now();
-    this.branch = branchOf(record.value.cwd);
+    this.branch = new BranchWatch(record.value.cwd, () => this.changed());
     this.worktree = placeOf(context.paths.worktrees, record.value.cwd);
   }
 
@@ -118,12 +105,13 @@ export class Session {
 
   get summary(): Summary {
     const { name, title, agent, task, cwd, createdAt, launch, ended, unread, archived, halted } = this.record.value;
-    const { id, status, since, branch, turn, timeline } = this;
-    const facts = { id, name, title, cwd, branch, createdAt, launch, unread, archived, halted, status, since, turn };
+    const { id, status, since, turn, timeline } = this;
+    const facts = { id, name, title, cwd, createdAt, launch, unread, archived, halted, status, since, turn };
     return {
       ...facts,
       agent: task ? 'shell' : agent,
-      requests: this.requests,
+      branch: this.branch.name,
+      requests: this.requests.open,
       queued: this.record.value.queue.length,
       conversation: this.record.value.conversation?.id ?? null,
       reason: ended?.reason ?? null,
@@ -151,18 +139,18 @@ export class Session {
   recover(): void {
     if (this.record.value.ended) return;
     if (!this.runner.recall()) return this.end(CUT_OFF, true);
-    this.adopted = this.serially(() => this.run((...how) => this.runner.adopt(...how))).catch(this.context.problem);
-    this.hooksBack = this.adopted.then(() => sleep(HOOKS_RETURN_WITHIN, undefined, { ref: false }));
+    this.adopted = inTurn(this, () => this.run((...how) => this.runner.adopt(...how))).catch(this.context.problem);
+    this.requests.adopting(this.adopted);
   }
 
   /** The first launch. A failure ends the session, which then says why. */
   start(setup: Setup, size?: Size, extras?: Extras): Promise<void> {
     void this.runner.screen(size);
-    return this.serially(() => this.launch(setup, extras));
+    return inTurn(this, () => this.launch(setup, extras));
   }
 
   restart(launch: string, { env, ...extras }: Extras & Secrets = {}, values?: Partial<SessionRecord>): Promise<void> {
-    return this.serially(async () => {
+    return inTurn(this, async () => {
       const { agent, profile, task, cwd, launch: current } = this.record.value;
       if (launch !== current) return;
       // Nothing would list or stop an agent that started now.
@@ -181,7 +169,7 @@ export class Session {
 
   /** Without `launch`, whichever one runs. */
   stop(launch?: string, reason = 'Stopped.', cutOff?: boolean): Promise<void> {
-    return this.serially(async () => {
+    return inTurn(this, async () => {
       if (launch === undefined || launch === this.record.value.launch) await this.halt(reason, cutOff);
     });
   }
@@ -200,47 +188,10 @@ export class Session {
     this.changed();
   }
 
-  showMail(mail: Partial<Mail>): void {
-    if (isDeepStrictEqual(this.mail, { ...this.mail, ...mail })) return;
-    this.mail = { ...this.mail, ...mail };
-    this.changed();
-  }
-
   prompt(args: Args<'prompt'>, by: string): void {
     if (this.can.outside)
       throw new Problem('This agent runs outside Baton. "Continue here" takes its conversation up.');
     this.queue.add(args, by);
-  }
-
-  async handOver(launch: string, surface: SessionRecord['surface']): Promise<void> {
-    if (!this.can.handover) throw new Problem(`${this.agent.label} has no conversation to hand over.`);
-    if (launch !== this.record.value.launch || (this.live && surface === this.record.value.surface)) return;
-    this.requireIdle();
-    await this.restart(launch, {}, { surface });
-  }
-
-  async configure(id: string, value: string): Promise<void> {
-    const { driver } = this.runner;
-    const offered = this.timeline.topic.state.settings;
-    const setting = offered.find((each) => each.id === id);
-    if (!driver) throw new Problem('This session has ended. Resume it first.');
-    if (!setting || !driver.configure) {
-      throw new Problem(
-        `This session has no setting "${id}". It has ${offered.map((s) => s.id).join(', ') || 'none'}.`,
-      );
-    }
-    if (!setting.open && !setting.choices.some((choice) => choice.value === value)) {
-      throw new Problem(`${setting.label} can be ${setting.choices.map((choice) => choice.value).join(', ')}.`);
-    }
-    const restart = await driver.configure(id, value);
-    // The user may have changed the mode in the agent's own UI, and a restart must not undo that.
-    const mode = offered.find((each) => each.id === 'mode')?.value;
-    const settings = { ...this.record.value.settings, ...(restart && mode && { mode }), [id]: value };
-    if (!restart) return this.update({ settings });
-    this.requireIdle();
-    const { launch, paused } = this.record.value;
-    await this.restart(launch, {}, { settings });
-    this.queue.setPaused(paused);
   }
 
   interrupt(turn: string): void {
@@ -250,22 +201,6 @@ export class Session {
     this.queue.setPaused(true);
     if (this.turn) this.overdue.interrupted(this.turn, this.agent.label);
     this.runner.driver.interrupt();
-  }
-
-  answer(args: Args<'answer'>, by: string): Promise<Result<'answer'>> {
-    return this.answers.once(args.id, async () => {
-      const find = () => this.requests.find(({ id }) => id === args.request);
-      // A phone may be back with its answer before the hook that waits for it is.
-      if (this.hooksBack) await Promise.race([this.hooksBack, this.changes.until(() => find() !== undefined, 60_000)]);
-      const [{ driver }, request] = [this.runner, find()];
-      if (!request || request.state === 'sending') return this.answers.recall(args);
-      checkAnswer(request, args);
-      const ask = this.mail.asks.find((each) => each.request === request);
-      if (ask) ask.answer(args);
-      else if (!(await this.answers.hand(args, () => driver?.answer(request.id, args)))) return 'too-late';
-      if (request.item) this.timeline.answered(request.item, by);
-      return 'delivered';
-    });
   }
 
   async hook(payload: string, gone: AbortSignal): Promise<string> {
@@ -281,12 +216,7 @@ export class Session {
     this.changed();
   }
 
-  private get requests(): Request[] {
-    const { driver } = this.runner;
-    return driver ? [...driver.state.requests, ...this.mail.asks.map(({ request }) => request)] : [];
-  }
-
-  private get agent(): AgentEntry {
+  get agent(): AgentEntry {
     const { agents } = this.context;
     const { agent, task, prepares } = this.record.value;
     // An agent of the user's own may have left the config, and its program must still be adopted and stopped.
@@ -295,7 +225,7 @@ export class Session {
     return task ? agents.forTask(agents.get(agent), task) : agents.get(agent);
   }
 
-  private get can(): Abilities {
+  get can(): Abilities {
     const { agent, task } = this.record.value;
     // An agent of the user's own may have left the config since.
     return { ...PLAIN, ...(!task && this.context.agents.find(agent)?.can), ...this.runner.driver?.state.can };
@@ -307,10 +237,6 @@ export class Session {
     const adapter = await agent.load();
     if (!conversation || !adapter.history) return undefined;
     return adapter.history(conversation, await this.context.agents.storeSetup(agent, profile, this.secrets.env));
-  }
-
-  private requireIdle(): void {
-    if (this.turn) throw new Problem('This restarts the agent. Let its turn end, or interrupt it, and try again.');
   }
 
   /** The machine slept during the last turn. Says whether that ended in an error, and then offers to continue. */
@@ -327,12 +253,6 @@ export class Session {
   private halt(reason: string, cutOff?: boolean): Promise<void> {
     this.queue.freeze();
     return this.runner.stop(reason, cutOff);
-  }
-
-  private serially(step: () => Promise<void>): Promise<void> {
-    const done = this.lifecycle.then(step);
-    this.lifecycle = done.catch(() => {});
-    return done;
   }
 
   private launch(setup: Setup, more?: Extras): Promise<void> {
@@ -370,20 +290,20 @@ export class Session {
     const { record, status: before, turn: worked } = this;
     const { started = false } = this.runner.driver?.state ?? {};
     const turn = this.turns.update();
-    const running = this.requests.length ? 'needs-you' : turn ? 'working' : started ? 'idle' : 'starting';
+    const running = this.requests.open.length ? 'needs-you' : turn ? 'working' : started ? 'idle' : 'starting';
     this.status = record.value.ended?.status ?? running;
     this.turn = turn;
+    this.branch.follow(this.live);
     this.overdue.update(turn);
     if (turn && !worked && record.value.halted) record.note({ halted: null });
     // The user has carried on in the terminal, so other agents may too.
     if (turn && !worked && record.value.paused && !record.value.queue.length) record.note({ paused: false });
     if (this.status !== before) {
       this.since = Date.now();
-      this.branch = branchOf(record.value.cwd);
       const finished = this.status === 'failed' || (this.status === 'idle' && worked);
       if (finished && !this.seen.looked && !record.value.unread) record.note({ unread: true });
     }
-    this.timeline.set({ queue: [...this.queue.prompts, ...this.mail.unsent], paused: this.queue.paused });
+    this.timeline.set({ queue: [...this.queue.prompts, ...this.requests.mail.unsent], paused: this.queue.paused });
     this.changes.notify();
     this.context.changed(this);
   }

@@ -5,6 +5,7 @@ import { randomId } from '../protocol/ids';
 import type { Merged, Unmerged } from '../protocol/worktrees';
 import { readConfig } from '../system/config';
 import type { Env } from '../system/environment';
+import { inTurn } from '../system/in-turn';
 import { isWithin } from '../system/within';
 import { mergeWorktree } from '../workspace/merge';
 import { abandonWorktree, addWorktree, commitOf, deleteWorktree, unmergedIn } from '../workspace/worktree';
@@ -17,15 +18,6 @@ import type { Creation, Sessions } from './sessions';
 
 const RECEIPTS = 20;
 const CUT_OFF = "Baton's host stopped during this merge. See what is still unmerged, and merge again.";
-
-/** By the main checkout: the last of the merges and deletions, which take turns. */
-const turns = new Map<string, Promise<unknown>>();
-
-function inTurn<T>({ root }: Worktree, step: () => Promise<T>): Promise<T> {
-  const done = (turns.get(root) ?? Promise.resolve()).then(step, step);
-  turns.set(root, done);
-  return done;
-}
 
 const cwdOf = (session: Session) => session.record.value.cwd;
 const hasChat = (sessions: Sessions, { summary }: Session) => !!sessions.agents.find(summary.agent)?.chat;
@@ -81,7 +73,7 @@ export async function create(sessions: Sessions, id: string, record: SessionReco
 export const unmerged = (sessions: Sessions, id: string): Promise<Unmerged> => unmergedIn(worktreeFor(sessions, id));
 
 export function merge(sessions: Sessions, { id, session: key, message }: Args<'merge'>): Promise<Merged> {
-  return inTurn(worktreeFor(sessions, key), async () => {
+  return inTurn(worktreeFor(sessions, key).root, async () => {
     const [session, worktree] = [sessions.get(key), worktreeFor(sessions, key)];
     const first = worktree.merges.find((each) => each.id === id)?.result;
     if (typeof first === 'string') throw new Problem(first);
@@ -117,7 +109,7 @@ export function discard(sessions: Sessions, id: string, seen?: string): Promise<
       : 'Its worktree has work that exists nowhere else.';
     throw new Problem(`${cause} Nothing was deleted. Merge it, or discard it.\n\n${text}`, 'unmerged');
   };
-  return inTurn(worktree, async () => {
+  return inTurn(worktree.root, async () => {
     await check();
     const members = membersOf(sessions, worktree);
     // An agent can write until it has ended.

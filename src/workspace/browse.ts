@@ -1,11 +1,12 @@
 import { constants, type Dirent } from 'node:fs';
 import { open, readdir, realpath, stat } from 'node:fs/promises';
-import { extname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { extname, join, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { Problem } from '../protocol/errors';
 import { MAX_LISTED, MAX_SHOWN_IMAGE, MAX_SHOWN_TEXT, type Browsed, type Entry } from '../protocol/project';
 import { oneLine } from '../protocol/text';
 import { errorCode } from '../system/files';
+import { isWithin } from '../system/within';
 
 const IMAGE = /^\.(png|jpe?g|gif|webp|avif|bmp|ico)$/;
 /** As in git, a zero among so many first bytes makes a file binary. */
@@ -31,8 +32,7 @@ export async function browse(folder: string, path: string): Promise<Browsed> {
 /** The real path. The name is checked first, so that nothing outside is even looked up. */
 async function inside(root: string, path: string): Promise<string> {
   const checked = (each: string) => {
-    const way = relative(root, each);
-    if (way.split(sep)[0] !== '..' && !isAbsolute(way)) return each;
+    if (isWithin(root, each)) return each;
     throw new Problem("This leads out of the session's folder, so Baton does not open it.", 'outside');
   };
   return checked(await realpath(checked(path)));

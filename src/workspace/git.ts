@@ -1,11 +1,33 @@
+// Runs git and gh with nobody there to answer a prompt.
 import { spawn } from 'node:child_process';
 import { Problem } from '../protocol/errors';
-import { oneLine } from '../protocol/text';
+import { plain } from '../protocol/text';
 import { filterEnv, type Env } from '../system/environment';
 import { findExecutable } from '../system/executable';
 
-/** What would point git at another repository than the folder's own, as inside one of its hooks. */
-const ELSEWHERE = /^GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|PREFIX|NAMESPACE|(ALTERNATE_)?OBJECT_DIRECTOR(Y|IES))$/;
+/** Long enough for a hook that runs the tests. */
+const DEADLINE = 10 * 60_000;
+/** How long a hook's daemon may hold the pipes open. */
+const DRAIN = 1000;
+const MAX_OUTPUT = 256 * 1024 ** 2;
+/** The end of a failure's output, which is where its cause is. */
+const SHOWN = 4000;
+
+/** What would point git at another repository than the folder's own, or change what a path means. */
+const ELSEWHERE =
+  /^GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|PREFIX|NAMESPACE|(ALTERNATE_)?OBJECT_DIRECTOR(Y|IES)|\w+_PATHSPECS)$/;
+
+const UNATTENDED = {
+  GIT_TERMINAL_PROMPT: '0',
+  // An empty one also overrules `core.askPass` and `SSH_ASKPASS`.
+  GIT_ASKPASS: '',
+  SSH_ASKPASS_REQUIRE: 'never',
+  GCM_INTERACTIVE: 'never',
+  GH_PROMPT_DISABLED: '1',
+  NO_COLOR: '1',
+  // A command that only reads takes no lock.
+  GIT_OPTIONAL_LOCKS: '0',
+};
 
 export interface GitOptions {
   /** The user's environment, in place of the host's. Their hooks, filters and signing need it. */
@@ -15,30 +37,73 @@ export interface GitOptions {
   input?: string | Uint8Array;
 }
 
-/** Runs git in a folder. It never asks for a password, and a command that only reads takes no lock. */
-export function tryGit(cwd: string, args: string[], { base, env, input }: GitOptions = {}) {
-  const inherited = filterEnv(base ?? process.env, (name) => !ELSEWHERE.test(name));
-  const all = { ...inherited, GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', ...env };
-  return new Promise<{ code: number; stdout: Buffer; stderr: string }>((resolve, reject) => {
-    const file = findExecutable('git', all);
-    if (!file) throw new Problem('This needs git, which is not on the PATH. Install it and try again.', 'no-git');
-    const child = spawn(file, ['-C', cwd, ...args], { env: all, windowsHide: true });
-    const stdout: Buffer[] = [];
-    let stderr = '';
-    child.stdout.on('data', (chunk: Buffer) => stdout.push(chunk));
-    child.stderr.setEncoding('utf8').on('data', (chunk: string) => (stderr += chunk));
-    child.on('error', reject);
-    child.on('close', (code) => resolve({ code: code ?? -1, stdout: Buffer.concat(stdout), stderr }));
+export interface Outcome {
+  code: number | null;
+  stdout: Buffer;
+  /** The program's own words, if it ended badly. */
+  failure?: string;
+}
+
+export function attempt(program: 'git' | 'gh', cwd: string, args: string[], { base, env, input }: GitOptions = {}) {
+  const all = { ...filterEnv(base ?? process.env, (name) => !ELSEWHERE.test(name)), ...UNATTENDED, ...env };
+  return new Promise<Outcome>((resolve, reject) => {
+    const file = findExecutable(program, all);
+    if (!file) throw new Problem(`This needs ${program}, which is not on your PATH. Install it first.`, 'no-git');
+    // A session of its own has no terminal on which ssh or a hook could ask.
+    const options = { env: all, detached: process.platform !== 'win32', windowsHide: true };
+    // The config of a repository that an agent has made could name a program as its file monitor.
+    const child =
+      program === 'git'
+        ? spawn(file, ['-C', cwd, '-c', 'core.fsmonitor=', ...args], options)
+        : spawn(file, args, { ...options, cwd });
+    const chunks: Buffer[] = [];
+    let [size, stderr] = [0, ''];
+    const stop = (cause: string) => {
+      reject(new Problem(`${plain(stderr).trim()}\nBaton stopped ${program}, which ${cause}.`.trim(), 'limit'));
+      try {
+        if (child.pid) process.kill(options.detached ? -child.pid : child.pid);
+      } catch {
+        // It has ended meanwhile.
+      }
+    };
+    const timer = setTimeout(() => stop(`ran for ${DEADLINE / 60_000} minutes`), DEADLINE);
     child.stdin.on('error', () => {}).end(input);
+    child.stderr.setEncoding('utf8').on('data', (text: string) => (stderr = (stderr + text).slice(-SHOWN)));
+    child.stdout.on('data', (chunk: Buffer) =>
+      (size += chunk.length) > MAX_OUTPUT ? stop('printed too much') : chunks.push(chunk),
+    );
+    // Only after one more turn of reading, or a busy host would cut the output short.
+    const letGo = () => setImmediate(() => [child.stdout, child.stderr].forEach((pipe) => pipe.destroy()));
+    child.on('exit', () => setTimeout(letGo, DRAIN).unref());
+    child.on('error', () => reject(new Problem(`${program} did not start in ${cwd}. Check that it exists.`, 'git')));
+    child.on('close', (code) => {
+      clearTimeout(timer);
+      const stdout = Buffer.concat(chunks.splice(0));
+      if (code === 0) return resolve({ code, stdout });
+      const said = plain(stderr || stdout.subarray(-SHOWN).toString()).trim();
+      resolve({ code, stdout, failure: said || `${program} ended with code ${code}.` });
+    });
   });
 }
 
-/** What git prints, without the last line end. If it fails, its own words become the error. */
-export async function git(cwd: string, args: string[], options?: GitOptions): Promise<string> {
-  const { code, stdout, stderr } = await tryGit(cwd, args, options);
-  if (code === 0) return stdout.toString().replace(/\n$/, '');
-  throw new Problem(`git failed: ${oneLine(stderr || stdout.toString(), 600) || `it ended with code ${code}`}`, 'git');
+/** What it printed. If it failed, its own words become the error. */
+export function outputOf({ stdout, failure }: Outcome): Buffer {
+  if (failure) throw new Problem(failure, 'git');
+  return stdout;
 }
+
+/** What git prints, without the last line end. */
+export const git = async (cwd: string, args: string[], options?: GitOptions): Promise<string> =>
+  outputOf(await attempt('git', cwd, args, options))
+    .toString()
+    .replace(/\n$/, '');
+
+/** The same, or undefined if git says no. */
+export const ask = (cwd: string, args: string[], options?: GitOptions): Promise<string | undefined> =>
+  git(cwd, args, options).catch((error: unknown) => {
+    if (!(error instanceof Problem) || error.code !== 'git') throw error;
+    return undefined;
+  });
 
 /** The entries of output that was asked for with `-z`. */
 export const fields = (output: string): string[] => output.split('\0').filter(Boolean);

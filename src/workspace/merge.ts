@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { cp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { count } from '../protocol/count';
 import { messageOf, Problem } from '../protocol/errors';
 import { oneLine } from '../protocol/text';
 import type { Merged } from '../protocol/worktrees';
 import type { Env } from '../system/environment';
-import { fields, git, tryGit } from './git';
-import { unattended } from './unattended';
-import { ask, changedIn, commitOf, targetOf } from './worktree';
+import { ask, attempt, fields, git } from './git';
+import { changedIn, commitOf, targetOf } from './worktree';
 import type { Worktree } from './worktree-note';
 
 const UNDER_WAY = ['MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD', 'rebase-merge', 'rebase-apply'];
@@ -24,10 +24,10 @@ async function requireSettled(folder: string): Promise<string> {
 /** Merges two commits in git's object store alone. */
 async function combine(folder: string, ours: string, theirs: string, base: Env) {
   const args = ['merge-tree', '--write-tree', '--name-only', '--no-messages', '-z', ours, theirs];
-  const { code, stdout, stderr } = await tryGit(folder, args, { base });
+  const { stdout, failure } = await attempt('git', folder, args, { base });
   const [tree, ...files] = fields(stdout.toString());
-  if (tree) return { tree, conflicts: code ? files : undefined };
-  throw new Problem(`Git could not merge: ${oneLine(stderr, 200)}. Merging needs git 2.38 or later.`);
+  if (tree) return { tree, conflicts: failure ? files : undefined };
+  throw new Problem(`Git could not merge: ${oneLine(failure ?? '', 200)}. Merging needs git 2.38 or later.`);
 }
 
 async function requireUntouched(checkout: string, files: string[]): Promise<void> {
@@ -39,7 +39,7 @@ async function requireUntouched(checkout: string, files: string[]): Promise<void
 }
 
 async function requireIdentity(folder: string, base: Env): Promise<void> {
-  if ((await tryGit(folder, ['var', 'GIT_COMMITTER_IDENT'], { base })).code === 0) return;
+  if (await ask(folder, ['var', 'GIT_COMMITTER_IDENT'], { base })) return;
   throw new Problem('Git does not know who you are. Set user.name and user.email with `git config`, and merge again.');
 }
 
@@ -64,7 +64,7 @@ async function commit(cwd: string, tree: string, subject: string, env: Env): Pro
   const stage = (which: string) => git(cwd, ['reset', '--quiet', which, '--', '.'], { base: env });
   await stage(tree);
   try {
-    await unattended('git', ['commit', '--quiet', '--cleanup=whitespace', '--file=-'], { cwd, env }, subject);
+    await git(cwd, ['commit', '--quiet', '--cleanup=whitespace', '--file=-'], { base: env, input: subject });
   } catch (error) {
     await stage(before);
     throw new Problem(`Nothing was merged, since the commit failed: ${messageOf(error)}`);
@@ -83,7 +83,7 @@ export async function mergeWorktree(worktree: Worktree, subject: string, base: E
   const ref = `refs/heads/${target}`;
   const checkout = target ? await git(root, ['for-each-ref', '--format=%(worktreepath)', ref]) : root;
   if (checkout) await requireSettled(checkout);
-  const contains = async (a: string, b: string) => (await ask(folder, 'merge-base', '--is-ancestor', b, a)) === '';
+  const contains = async (a: string, b: string) => (await ask(folder, ['merge-base', '--is-ancestor', b, a])) === '';
   const prompt = `Your work conflicts with ${into}. Commit it, run \`git merge ${ours}\` here, resolve the conflicts so that both sides keep their purpose, and commit. Change no other checkout.`;
   const conflict = (files: string[]): Merged => {
     return { outcome: 'conflict', message: `This conflicts with ${into}, so nothing was changed.`, files, prompt };
@@ -107,14 +107,13 @@ export async function mergeWorktree(worktree: Worktree, subject: string, base: E
     // A hook may have changed what was committed.
     const both = await combine(folder, ours, merged, base);
     if (both.conflicts) return conflict(both.conflicts);
-    const sign = (await ask(folder, 'config', '--bool', 'commit.gpgSign')) === 'true' ? ['-S'] : [];
+    const sign = (await ask(folder, ['config', '--bool', 'commit.gpgSign'], { base })) === 'true' ? ['-S'] : [];
     const args = ['commit-tree', ...sign, '-p', ours, '-p', merged, '-m', `Merge branch '${branch}'`, both.tree];
-    merged = (await unattended('git', args, { cwd: folder, env: base })).trim();
+    merged = await git(folder, args, { base });
   }
   const forward = checkout
     ? ['merge', '--quiet', '--ff-only', '--no-squash', '--no-autostash', '--no-overwrite-ignore', merged]
     : ['fetch', '--no-write-fetch-head', '--no-recurse-submodules', '--no-tags', '.', `${merged}:${ref}`];
-  await unattended('git', forward, { cwd: checkout || root, env: base });
-  const count = `${files.length} ${files.length === 1 ? 'file' : 'files'}`;
-  return { outcome: 'merged', message: `Merged into ${into}: ${count} changed.`, files };
+  await git(checkout || root, forward, { base });
+  return { outcome: 'merged', message: `Merged into ${into}: ${count(files.length, 'file')} changed.`, files };
 }

@@ -3,26 +3,32 @@ import type { Args, Result } from '../protocol/commands';
 import { messageOf, Problem } from '../protocol/errors';
 import { MAX_LISTED, type Repository, type Uncommitted } from '../protocol/project';
 import { oneLine, plain } from '../protocol/text';
+import type { Env } from '../system/environment';
 import { findExecutable } from '../system/executable';
-import { Failed, unattended, type Place } from './unattended';
+import { attempt, git as run, outputOf } from './git';
 
 /** What gh ends with when nobody is signed in. */
 const SIGNED_OUT = 4;
 const NEEDS_SIGN_IN = /terminal prompts disabled|Authentication failed|Permission denied \(|Host key verification/;
 
-const git = async (place: Place, ...args: string[]) => (await unattended('git', args, place)).replace(/\n$/, '');
+interface Place {
+  cwd: string;
+  /** The user's, for their hooks and credential helpers. */
+  env: Env;
+}
+
+const git = ({ cwd, env }: Place, ...args: string[]) => run(cwd, args, { base: env });
 const orNull = (answer: Promise<string>) => answer.catch(() => null);
 
 /** The paths go by standard input, so that there may be any number, and none is a pattern. */
 function gitOn(place: Place, paths: string[], ...args: string[]) {
   const input = paths.map((path) => `:(top,literal)${path}\0`).join('');
-  return unattended('git', [...args, '--pathspec-from-file=-', '--pathspec-file-nul'], place, input);
+  return run(place.cwd, [...args, '--pathspec-from-file=-', '--pathspec-file-nul'], { base: place.env, input });
 }
 
 async function uncommitted(place: Place): Promise<Uncommitted[]> {
-  const quiet = ['--no-optional-locks', '-c', 'core.fsmonitor='];
   const form = ['--porcelain', '-z', '--no-renames', '--untracked-files=all', '--ignore-submodules=dirty'];
-  const output = await git(place, ...quiet, 'status', ...form).catch((error: unknown) => {
+  const output = await git(place, 'status', ...form).catch((error: unknown) => {
     if (!/not a git repository/.test(messageOf(error))) throw error;
     throw new Problem('This folder is not in a git repository. Run `git init` in it first.', 'no-git');
   });
@@ -113,11 +119,11 @@ export async function push(place: Place): Promise<Result<'push'>> {
 }
 
 export async function pullRequest(place: Place, args: Args<'pullRequest'>): Promise<Result<'pullRequest'>> {
-  const gh = (...all: string[]) =>
-    unattended('gh', all, place).catch((error: unknown) => {
-      if (!(error instanceof Failed) || error.exit !== SIGNED_OUT) throw error;
-      throw new Problem('gh is not signed in. Run `gh auth login` in a terminal.');
-    });
+  const gh = async (...all: string[]) => {
+    const outcome = await attempt('gh', place.cwd, all, { base: place.env });
+    if (outcome.code === SIGNED_OUT) throw new Problem('gh is not signed in. Run `gh auth login` in a terminal.');
+    return outputOf(outcome).toString();
+  };
   // Asked before the push, so that a pull request that cannot be opened publishes nothing.
   const main = (await gh('repo', 'view', '--json=defaultBranchRef', '--jq=.defaultBranchRef.name')).trim();
   const [title, body, base] = [oneLine(args.title ?? '', 256), plain(args.body ?? ''), oneLine(args.base ?? '', 256)];

@@ -6,23 +6,16 @@ import { Problem } from '../protocol/errors';
 import type { Unmerged } from '../protocol/worktrees';
 import type { Env } from '../system/environment';
 import { makePrivateFolder } from '../system/files';
-import { fields, git, tryGit } from './git';
-import { unattended } from './unattended';
+import { ask, fields, git } from './git';
 import { saveWorktree, type Worktree } from './worktree-note';
 
-/** What git prints, or undefined if it says no. */
-export async function ask(cwd: string, ...args: string[]): Promise<string | undefined> {
-  const { code, stdout } = await tryGit(cwd, args);
-  return code === 0 ? stdout.toString().replace(/\n$/, '') : undefined;
-}
-
-export const commitOf = (cwd: string, name: string) => ask(cwd, 'rev-parse', '--verify', '-q', `${name}^{commit}`);
-const branchIn = async (cwd: string) => (await ask(cwd, 'symbolic-ref', '-q', 'HEAD'))?.replace('refs/heads/', '');
+export const commitOf = (cwd: string, name: string) => ask(cwd, ['rev-parse', '--verify', '-q', `${name}^{commit}`]);
+const branchIn = async (cwd: string) => (await ask(cwd, ['symbolic-ref', '-q', 'HEAD']))?.replace('refs/heads/', '');
 
 /** Makes a worktree under `home` from the commit that `cwd` has checked out, and gives the same folder in it. */
 export async function addWorktree(home: string, cwd: string, name: string, env: Env) {
   const [top, start, base = null] = await Promise.all([
-    ask(cwd, 'rev-parse', '--show-toplevel'),
+    ask(cwd, ['rev-parse', '--show-toplevel']),
     commitOf(cwd, 'HEAD'),
     branchIn(cwd),
   ]);
@@ -42,11 +35,8 @@ export async function addWorktree(home: string, cwd: string, name: string, env: 
   const worktree: Worktree = { root, folder, branch: `baton-${key}`, base, copies: [], merges: [] };
   const inside = join(folder, relative(root, cwd));
   try {
-    await unattended(
-      'git',
-      ['-c', 'checkout.workers=0', 'worktree', 'add', '--quiet', '-b', worktree.branch, folder, start],
-      { cwd: root, env },
-    );
+    const add = ['-c', 'checkout.workers=0', 'worktree', 'add', '--quiet', '-b', worktree.branch, folder, start];
+    await git(root, add, { base: env });
     worktree.copies = await copyIncluded(worktree);
     await mkdir(inside, { recursive: true });
     saveWorktree(worktree);
@@ -154,10 +144,10 @@ export async function unmergedIn(worktree: Worktree): Promise<Unmerged> {
 export async function deleteWorktree(worktree: Worktree): Promise<void> {
   const { root, folder, branch } = worktree;
   const readable = await isReadable(worktree);
-  await (readable && existsSync(folder) ? git : tryGit)(root, ['worktree', 'remove', '--force', folder]);
+  await (readable && existsSync(folder) ? git : ask)(root, ['worktree', 'remove', '--force', folder]);
   await rm(folder, { recursive: true, force: true });
   // Git keeps a branch that the user has checked out elsewhere.
-  if (readable) await tryGit(root, ['branch', '-D', branch]);
+  if (readable) await ask(root, ['branch', '-D', branch]);
 }
 
 /** For one in which no agent ever ran. */

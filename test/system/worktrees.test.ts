@@ -103,6 +103,19 @@ test('the first prompt waits for the set-up command, which runs in a terminal of
   await rig.desk.call('removeProject', { path: rig.box.home });
 });
 
+test("an idle session's branch follows its checkout", async () => {
+  const agent = watchSession(rig.desk, await rig.start('demo'));
+  await agent.status('idle');
+  for (const [flags, branch] of [
+    [['-c'], 'side'],
+    [[], 'main'],
+  ]) {
+    main.git('switch', ...flags, branch);
+    await agent.until(() => agent.state.branch === branch);
+  }
+  main.git('branch', '-d', 'side');
+});
+
 test('a phone is offered a worktree beside another agent, merges it, hands a conflict over and discards', async () => {
   await rig.start('demo');
   const { page, button, sees } = await rig.pairedPhone();

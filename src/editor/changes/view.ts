@@ -2,6 +2,7 @@ import { realpathSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import * as vscode from 'vscode';
 import { SCOPES, type ChangedFile, type ChangeList, type Scope } from '../../protocol/changes';
+import { count } from '../../protocol/count';
 import { Problem } from '../../protocol/errors';
 import { ago, oneLine, reveal } from '../../protocol/text';
 import { pickOne } from '../ask';
@@ -9,7 +10,6 @@ import type { Host } from '../host';
 import { inert } from '../inert';
 import { observe } from '../observe';
 import { line } from '../rows';
-import { count } from '../status';
 import { serveContents, sidesOf } from './contents';
 import { undo, type UndoTarget } from './undo';
 
@@ -157,7 +157,7 @@ export class ChangesView implements vscode.Disposable {
 
   private summarize(): void {
     const { files = [], more, step, steps, unavailable } = this.shown?.list ?? {};
-    const viewed = `${files.filter((file) => file.viewed).length} of ${count(files.length, 'file', 'files')} viewed`;
+    const viewed = `${files.filter((file) => file.viewed).length} of ${count(files.length, 'file')} viewed`;
     const undone = steps?.find(({ id }) => id === step)?.undone;
     const summary = files.length ? line(viewed, more && `${more} more not listed`, undone && 'undone') : 'No changes.';
     this.view.message = inert(unavailable ?? summary);
@@ -174,7 +174,7 @@ export class ChangesView implements vscode.Disposable {
     const { session, list } = this.shown;
     const steps = list.steps.map(({ id, kind, at, title, files, undone }) => ({
       label: `$(${kind === 'undo' ? 'discard' : 'comment'}) ${inert(title) || 'A turn'}`,
-      description: line(count(files, 'file', 'files'), ago(at), undone && 'undone'),
+      description: line(count(files, 'file'), ago(at), undone && 'undone'),
       choice: { session, scope: 'turn' as const, step: id },
     }));
     const items: (vscode.QuickPickItem & { choice?: Choice })[] = [

@@ -1,6 +1,7 @@
 import { messageOf, Problem } from '../../protocol/errors';
 import { randomId } from '../../protocol/ids';
 import { oneLine } from '../../protocol/text';
+import { inTurn } from '../../system/in-turn';
 import { compare, describe } from '../../workspace/snapshots/compare';
 import { placeOf, Store } from '../../workspace/snapshots/store';
 import { Swap } from '../../workspace/snapshots/swap';
@@ -35,7 +36,6 @@ export class Checkpoints {
   private witness: Witness | undefined;
   private late = false;
   private closed = false;
-  private work: Promise<unknown> = Promise.resolve();
 
   constructor(
     readonly session: Session,
@@ -45,9 +45,7 @@ export class Checkpoints {
 
   /** Runs after all earlier work. It throws where there is no git. */
   use<T>(work: (store: Store, ledger: Ledger) => Promise<T> | T): Promise<T> {
-    const done = this.work.then(async () => work(await this.open(), this.ledger as Ledger));
-    this.work = done.catch(() => {});
-    return done;
+    return inTurn(this, async () => work(await this.open(), this.ledger as Ledger));
   }
 
   save(values: Partial<Ledger>): void {
@@ -124,8 +122,8 @@ export class Checkpoints {
     void this.quietly(async () => this.save({}));
   }
 
-  async settled(): Promise<void> {
-    await this.work;
+  settled(): Promise<void> {
+    return inTurn(this, () => {});
   }
 
   async close(): Promise<void> {

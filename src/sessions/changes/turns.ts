@@ -3,7 +3,6 @@ import { dirname, join } from 'node:path';
 import { Changes } from '../../agents/changes';
 import { unwrap } from '../../protocol/envelope';
 import type { Session, SessionContext } from '../session';
-import type { SessionTimeline } from '../timeline';
 import { turnEvents } from '../turn-events';
 import type { Checkpoints } from './checkpoints';
 
@@ -27,14 +26,13 @@ export class Turns {
 
   constructor(
     private readonly session: Session,
-    private readonly timeline: SessionTimeline,
     private readonly context: SessionContext,
     private readonly changed: () => void,
   ) {}
 
   checkpoints(): Promise<Checkpoints> {
     return (this.loading ??= import('./checkpoints').then(
-      ({ Checkpoints }) => (this.loaded = new Checkpoints(this.session, this.timeline, this.context)),
+      ({ Checkpoints }) => (this.loaded = new Checkpoints(this.session, this.session.timeline, this.context)),
     ));
   }
 

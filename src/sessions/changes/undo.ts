@@ -1,5 +1,6 @@
 import { NOT_COVERED, type Undone } from '../../protocol/changes';
 import type { Args } from '../../protocol/commands';
+import { count } from '../../protocol/count';
 import { messageOf, Problem } from '../../protocol/errors';
 import { randomId } from '../../protocol/ids';
 import { oneLine } from '../../protocol/text';
@@ -17,7 +18,6 @@ import { UNNAMED } from './witness';
 const MAX_TOLD = 30;
 const LATE = 'The agent began before the first snapshot was done, so its earliest edits may remain.';
 
-const count = (files: number) => `${files} ${files === 1 ? 'file' : 'files'}`;
 const naming = ({ undo, title }: StoredStep) => (undo ? 'an undo' : title ? `the turn "${title}"` : 'a turn');
 
 export const undo = (all: Checkpoints, args: Args<'undo'>): Promise<Undone> =>
@@ -64,7 +64,7 @@ async function revert(
   const { writes, conflicts, left } = await planRevert(store, changes, step.undo ? 0 : step.at, step.to, now);
   const conflict = (files: typeof conflicts): Undone => ({
     outcome: 'conflict',
-    message: `Nothing was undone: ${count(files.length)} changed again in a way that conflicts. Undo the others one by one.`,
+    message: `Nothing was undone: ${count(files.length, 'file')} changed again in a way that conflicts. Undo the others one by one.`,
     files,
   });
   if (conflicts.length) return conflict(conflicts);
@@ -75,13 +75,13 @@ async function revert(
     .map(({ name }) => ({ path: shown(name), reason: doubts.get(shown(name)) ?? UNNAMED }))
     .filter((file) => file.reason && written.has(file.path));
   if (files.length && !step.undo && !confirmed) {
-    const message = `You or another session may have changed ${count(files.length)} during ${naming(step)}. Undo takes that back too.`;
+    const message = `You or another session may have changed ${count(files.length, 'file')} during ${naming(step)}. Undo takes that back too.`;
     return { outcome: 'confirm', message, step: step.id, files };
   }
 
   const what = path === undefined ? naming(step) : `${oneLine(path)} of ${naming(step)}`;
   const did = restored.length
-    ? `${step.undo ? 'Reversed' : 'Undid'} ${what}: ${count(restored.length)}.`
+    ? `${step.undo ? 'Reversed' : 'Undid'} ${what}: ${count(restored.length, 'file')}.`
     : `Nothing was left to undo of ${what}.`;
   const message = [did, ...(step.late ? [LATE] : []), NOT_COVERED].join(' ');
   const result: Undone = { outcome: 'done', message, step: id, restored, files: left };

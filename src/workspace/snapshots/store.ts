@@ -3,10 +3,10 @@ import { existsSync, readdirSync, realpathSync, rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { Problem } from '../../protocol/errors';
-import { oneLine } from '../../protocol/text';
 import type { Env } from '../../system/environment';
 import { entriesOf, makePrivateFolder, writeAtomic } from '../../system/files';
-import { git, tryGit, type GitOptions } from '../git';
+import { inTurn } from '../../system/in-turn';
+import { attempt, git, outputOf, type GitOptions } from '../git';
 import { split } from './names';
 
 /** These outrank the project's own attributes, so no filter runs and every byte stays as it is. */
@@ -35,18 +35,13 @@ export async function placeOf(cwd: string): Promise<Place> {
   return { root: resolve(root), objects: realpathSync(resolve(cwd, objects)), format };
 }
 
-/** Runs git for its bytes. A repository's own config could name programs as its file monitor and hooks. */
+/** Runs git for its bytes, and without the hooks that a repository's own config could name. */
 export const runIn =
   (cwd: string, env?: Env): Run =>
   async (args, input) => {
-    const quiet = ['-c', 'core.fsmonitor=', '-c', 'core.hooksPath=/dev/null', '-c', 'core.splitIndex=false'];
-    const { code, stdout, stderr } = await tryGit(cwd, [...quiet, ...args], { env, input });
-    if (code)
-      throw new Problem(`git ${args[0]} failed: ${oneLine(stderr, 600) || `it ended with code ${code}`}`, 'git');
-    return stdout;
+    const quiet = ['-c', 'core.hooksPath=/dev/null', '-c', 'core.splitIndex=false'];
+    return outputOf(await attempt('git', cwd, [...quiet, ...args], { env, input }));
   };
-
-const queues = new Map<string, Promise<unknown>>();
 
 /**
  * A private repository for the snapshots of one of the user's, with an index for each working tree. It has its own
@@ -76,15 +71,7 @@ export class Store {
 
   /** Whatever writes takes turns. */
   alone<T>(work: () => Promise<T>): Promise<T> {
-    const done = (queues.get(this.folder) ?? Promise.resolve()).then(work);
-    queues.set(
-      this.folder,
-      done.then(
-        () => {},
-        () => {},
-      ),
-    );
-    return done;
+    return inTurn(this.folder, work);
   }
 
   async create(): Promise<void> {

@@ -1,5 +1,6 @@
 import { useMemo, useRef, useState } from 'preact/hooks';
 import type { ChangedFile } from '../../../src/protocol/changes';
+import { count } from '../../../src/protocol/count';
 import { reveal } from '../../../src/protocol/text';
 import { Failure, useAction } from '../../ui/action';
 import { Icon } from '../../ui/icon';
@@ -8,7 +9,7 @@ import { Button } from '../controls';
 import { useRead, type Read } from '../read';
 import type { Comments } from './comments';
 import { Lines, ROW } from './lines';
-import { count, FileName, openFile, Picture, sizeOf, useNear } from './parts';
+import { FileName, openFile, Picture, sizeOf, useNear } from './parts';
 import { rowsOfHunks } from './rows';
 
 /** A diff with more changed lines is fetched only when asked for. */

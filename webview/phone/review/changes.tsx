@@ -1,5 +1,6 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { SCOPES, type ChangedFile, type ChangeList, type Scope } from '../../../src/protocol/changes';
+import { count } from '../../../src/protocol/count';
 import type { Session } from '../../../src/protocol/overview';
 import { Icon } from '../../ui/icon';
 import { ConnectionBanner, Empty } from '../../ui/states';
@@ -11,7 +12,7 @@ import { Unanswered } from '../view';
 import { FileChange, Stat } from './changed-file';
 import { CommentBar, useComments } from './comments';
 import { useFresh } from './fresh';
-import { count, openFile, Paged, Segments } from './parts';
+import { openFile, Paged, Segments } from './parts';
 import { Undo, type Target } from './undo';
 
 const WORDS: Record<Scope, [label: string, empty: string]> = {

@@ -1,6 +1,7 @@
 // Comments on lines. They are stored with the draft from the first letter on, and go to the agent as one prompt.
 import { signal, type Signal } from '@preact/signals';
 import { useLayoutEffect, useRef } from 'preact/hooks';
+import { count } from '../../../src/protocol/count';
 import { reveal } from '../../../src/protocol/text';
 import { Failure, useAction } from '../../ui/action';
 import { Draft, type LineComment } from '../../ui/draft';
@@ -10,7 +11,7 @@ import { useSurface } from '../../ui/surface';
 import { Button } from '../controls';
 import { closeSheet, openSheet, replace, route } from '../route';
 import { Sheet } from '../sheet';
-import { count, nameOf } from './parts';
+import { nameOf } from './parts';
 
 type Place = Omit<LineComment, 'text'>;
 

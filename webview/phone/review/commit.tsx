@@ -1,4 +1,5 @@
 import { useState } from 'preact/hooks';
+import { count } from '../../../src/protocol/count';
 import type { Session } from '../../../src/protocol/overview';
 import type { Repository, Uncommitted } from '../../../src/protocol/project';
 import { Failure, useAction } from '../../ui/action';
@@ -11,7 +12,7 @@ import { Button } from '../controls';
 import { placeOf } from '../row';
 import { Bar, Unanswered } from '../view';
 import { useFresh } from './fresh';
-import { count, FileName, Paged } from './parts';
+import { FileName, Paged } from './parts';
 
 const STATUS = { added: 'New', untracked: 'New', modified: 'Changed', deleted: 'Deleted', conflicted: 'In conflict' };
 const STAGED = { no: '', yes: ', staged', other: ', staged in another version' };

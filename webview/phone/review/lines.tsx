@@ -1,10 +1,11 @@
 // Lines of code, wrapped and highlighted. Only the blocks that come near the screen are ever built.
 import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
+import { count } from '../../../src/protocol/count';
 import { cut, reveal } from '../../../src/protocol/text';
 import { coloured, tokensOf } from '../../ui/highlight';
 import type { Comments } from './comments';
-import { count, nameOf, useNear } from './parts';
+import { nameOf, useNear } from './parts';
 import { changedParts, type Row } from './rows';
 
 const BLOCK = 16;

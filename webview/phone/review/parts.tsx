@@ -1,15 +1,13 @@
 // What the screens for changes, files and commits share.
 import type { ComponentChildren, RefObject } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
+import { count } from '../../../src/protocol/count';
 import { reveal } from '../../../src/protocol/text';
 import { Button } from '../controls';
 import { push, route } from '../route';
 import './review.css';
 
 const PAGE = 100;
-
-export const count = (number: number, noun: string): string =>
-  `${number.toLocaleString('en')} ${noun}${number === 1 ? '' : 's'}`;
 
 export function sizeOf(bytes: number): string {
   if (bytes < 1000) return count(bytes, 'byte');

@@ -1,6 +1,7 @@
 // A diff or a file as numbered rows, and what changed within a line.
 import { diffArrays } from 'diff/lib/diff/array.js';
 import type { Hunk } from '../../../src/protocol/changes';
+import { count } from '../../../src/protocol/count';
 
 export interface Row {
   /** A `note` is no line of the file. */
@@ -30,7 +31,7 @@ export function rowsOfHunks(hunks: Hunk[]): Row[] {
   let next = 1;
   for (const { oldStart, newStart, lines } of hunks) {
     const skipped = newStart - next;
-    if (skipped > 0) note(`${skipped.toLocaleString('en')} unchanged ${skipped === 1 ? 'line' : 'lines'}`);
+    if (skipped > 0) note(count(skipped, 'unchanged line'));
     let old = oldStart;
     let removed: Row[] = [];
     let paired = 0;

@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks';
 import { NOT_COVERED, type Step, type Undone } from '../../../src/protocol/changes';
+import { count } from '../../../src/protocol/count';
 import { randomId } from '../../../src/protocol/ids';
 import { reveal } from '../../../src/protocol/text';
 import { Failure, useAction } from '../../ui/action';
@@ -7,7 +8,7 @@ import { useSurface } from '../../ui/surface';
 import { Button } from '../controls';
 import { closeSheet } from '../route';
 import { Sheet } from '../sheet';
-import { count, nameOf, Paged } from './parts';
+import { nameOf, Paged } from './parts';
 
 const TITLES = { confirm: 'Check these files first', conflict: 'Later edits conflict', done: 'Undone' };
 
