@@ -120,6 +120,15 @@ test("a subagent's steps fold under its call, and its request shows on the paren
   expect((await rig.client.call('history', { cwd: agent.cwd })).conversations).toHaveLength(1);
 });
 
+test('`baton` knows it for an agent even if its commands inherit no token', async () => {
+  const policy = ['-c', 'shell_environment_policy.inherit="core"'];
+  const agent = await rig.start({ args: policy });
+  await agent.send(`mock:bash sh -c 'echo "[$BATON_AGENT $BATON_TOKEN]" > seen'`);
+  await agent.answer(await agent.request(), 'allow');
+  await agent.said('Tool finished');
+  expect(fs.readFileSync(agent.file('seen'), 'utf8')).toBe('[codex ]\n');
+});
+
 test('a steer joins the running turn, and leaves no half message', async () => {
   const agent = await rig.start();
   await agent.send('mock:gate steer');

@@ -16,7 +16,7 @@ const MAX_SOCKET_PATH = 100;
 const START_WITHIN = 60_000;
 const MCP_VARIABLE = 'BATON_MCP_TOKEN';
 const TOKEN_VARIABLE = 'BATON_CODEX_TOKEN';
-/** Reaches its commands even where the user lets them inherit no variables. */
+/** Reaches its commands even where the user lets them inherit no variables. The UI's policy replaces the server's. */
 const AS_AGENT = '--config=shell_environment_policy.set.BATON_AGENT="codex"';
 
 /** An app server, and what Codex's own UI needs to join it. */
@@ -36,7 +36,7 @@ export async function link(launch: Launch): Promise<Link> {
   const taken = conversation && lockedIn(home)(conversation.id);
   const daemon = taken && (await daemonWith(conversation.id, home));
   const carryOn = conversation ? [taken && !daemon ? 'fork' : 'resume', conversation.id] : undefined;
-  const { server, profile, ...rest } = dealArguments(args, cwd, carryOn);
+  const { server, profile, ...rest } = dealArguments([AS_AGENT, ...args], cwd, carryOn);
   if (daemon) return { ...rest, ...daemon };
   return { ...rest, ...(await serve(launch, [...(profile ? overridesOf(profile, home) : []), ...server])) };
 }
@@ -84,8 +84,7 @@ async function serve({ scratch, serve, env, mcp }: Launch, args: string[]) {
     : [unixAddress(socket).url];
   // Baton asks the user about messages itself.
   const tools = `url="${mcp?.url}",bearer_token_env_var="${MCP_VARIABLE}",default_tools_approval_mode="approve"`;
-  const own = [AS_AGENT, ...(mcp ? [`--config=mcp_servers.baton={${tools}}`] : [])];
-  const all = ['app-server', ...own, ...args, '--listen', ...listen];
+  const all = ['app-server', ...(mcp ? [`--config=mcp_servers.baton={${tools}}`] : []), ...args, '--listen', ...listen];
   const server = serve(all, mcp ? { ...env, [MCP_VARIABLE]: mcp.token } : env);
   let ended = false;
   void server.exited.then(() => (ended = true));
