@@ -16,8 +16,11 @@ export const Listed = v.object({
 });
 export type Listed = v.InferOutput<typeof Listed>;
 
+/** It leaves room for the link's id in front. */
+export const MAX_LETTER_ID = 40;
+
 export const Letter = v.object({
-  id: v.pipe(id, v.maxLength(40)),
+  id: v.pipe(id, v.maxLength(MAX_LETTER_ID)),
   from: v.object({ id, name: short }),
   to: id,
   text: v.pipe(v.string(), v.maxLength(MAX_AGENT_MESSAGE)),

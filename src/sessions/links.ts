@@ -7,7 +7,7 @@ import type { Args, Result } from '../protocol/commands';
 import { Problem } from '../protocol/errors';
 import { randomId } from '../protocol/ids';
 import { MAX_NAME, MAX_QUEUED_PROMPTS } from '../protocol/limits';
-import { Letter, Listed, type LinkInfo, type Post } from '../protocol/links';
+import { Letter, Listed, MAX_LETTER_ID, type LinkInfo, type Post } from '../protocol/links';
 import type { Overview, OverviewAction } from '../protocol/overview';
 import { oneLine } from '../protocol/text';
 import type { Topic } from '../protocol/topic';
@@ -82,7 +82,8 @@ export class Links implements Abroad {
     if (link.outbox.length >= MAX_QUEUED_PROMPTS) {
       throw new Problem(`${MAX_QUEUED_PROMPTS} messages wait for ${link.name} already. Tell the user.`);
     }
-    this.update(link.id, { outbox: [...link.outbox, { id, from, to, text }] });
+    // A refusal's id is made from one that the other machine chose.
+    this.update(link.id, { outbox: [...link.outbox, { id: id.slice(-MAX_LETTER_ID), from, to, text }] });
     if (!this.stateOf(link).online) return `${link.name} is offline. The message waits for it: do not send it again.`;
     return `Sent to ${link.name}, where the user may have to allow it. A reply or a refusal comes as a message.`;
   }
@@ -117,6 +118,7 @@ export class Links implements Abroad {
     this.take(id, post);
     const call = {};
     this.calls.set(id, call);
+    this.changes.notify();
     const current = () => this.calls.get(id) === call;
     await this.changes.until(() => !current() || versionOf(this.postFor(id)) !== heard, gone);
     return current() ? { post: this.postFor(id), version: versionOf(this.postFor(id)) } : null;
@@ -227,11 +229,9 @@ export class Links implements Abroad {
     this.senders = waiting.map(({ from }) => from.id);
     for (const id of new Set([...before, ...this.senders])) {
       const own = waiting.filter(({ from }) => from.id === id);
-      sessions
-        .find(id)
-        ?.requests.showMail({
-          unsent: own.map(({ from, ...letter }) => ({ ...letter, by: from.name, state: 'queued' })),
-        });
+      sessions.find(id)?.requests.showMail({
+        unsent: own.map(({ from, ...letter }) => ({ ...letter, by: from.name, state: 'queued' })),
+      });
     }
     for (const peer of this.peers.values()) peer.sync();
     this.changes.notify();

@@ -1,9 +1,11 @@
 import fs from 'node:fs';
 import os from 'node:os';
+import * as v from 'valibot';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { dialMachine } from '../../src/bridge/dial';
 import { Client } from '../../src/client/client';
 import { REMOTE_WINDOW } from '../../src/protocol/channel';
+import { Post } from '../../src/protocol/links';
 import { dialSealed } from '../../src/seal/device';
 import { messagesOf, sending, toolsOf } from '../rig/messages';
 import { makeSandbox } from '../rig/sandbox';
@@ -28,6 +30,10 @@ async function link() {
   expect(await near.baton('link', url)).toContain(`Linked with ${MACHINE}`);
   return url;
 }
+function asNear() {
+  const [{ keys }] = JSON.parse(fs.readFileSync(near.paths.links, 'utf8')).links;
+  return new Client({ dial: async () => dialSealed(await dialMachine(keys), keys), window: REMOTE_WINDOW });
+}
 const texts = ({ session }) => messagesOf(session).map(([, text]) => text);
 
 beforeAll(async () => {
@@ -49,8 +55,7 @@ test('agents on two linked machines hand a task over and answer it, and the link
   const request = await far.session.request();
   expect(request).toMatchObject({ title: `A message from ${DESK}`, command: task });
 
-  const [{ keys }] = JSON.parse(fs.readFileSync(near.paths.links, 'utf8')).links;
-  const peer = new Client({ dial: async () => dialSealed(await dialMachine(keys), keys), window: REMOTE_WINDOW });
+  const peer = asNear();
   const session = far.session.id;
   const timeline = peer.timeline(session);
   for (const [command, args] of [
@@ -104,6 +109,13 @@ test('either machine ends a link, and what waited goes back to its sender', asyn
   await link();
   await near.baton('stop');
   await expect.poll(() => far.links()).toMatchObject([{ online: false, agents: [DESK] }]);
+  // The refusal of a letter with the longest id must be a letter too, or the file of all links could not be read.
+  const [{ agents }] = JSON.parse(fs.readFileSync(far.paths.links, 'utf8')).links;
+  const letter = { id: 'x'.repeat(40), from: { id: 'a', name: 'a' }, to: 'nobody', text: 'Hello' };
+  const peer = asNear();
+  const { post } = await peer.call('exchange', { post: { machine: MACHINE, agents, letter } });
+  peer.close();
+  expect(v.parse(Post, post).letter.text).toContain('not delivered');
   await toolsOf(far, far.session).send(DESK, 'Too late');
   await far.baton('unlink', MACHINE);
   await far.session.until(() => texts(far).at(-1).includes('not delivered. The link has ended.'));
