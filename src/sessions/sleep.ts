@@ -10,7 +10,7 @@ const JUMP = 30_000;
 export function holdFor({ sessions, sharing, devices }: Overview, setting: Config['keepAwake']): Hold {
   if (setting === 'never') return 'never';
   if (sessions.some(({ status }) => status === 'working')) return 'always';
-  const shared = devices.some(({ route }) => route === sharing?.route) && sessions.some(isLive);
+  const shared = devices.some(({ route, peer }) => !peer && route === sharing?.route) && sessions.some(isLive);
   return shared && setting === 'shared' ? 'on mains' : 'never';
 }
 

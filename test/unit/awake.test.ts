@@ -96,6 +96,11 @@ test.for([
   expect(holdFor(overview, setting)).toBe(hold);
 });
 
+test('a linked machine is no phone to stay awake for', () => {
+  const devices = [{ route: 'url', peer: true }];
+  expect(holdFor({ sessions: [{ status: 'idle' }], sharing: { route: 'url' }, devices }, 'shared')).toBe('never');
+});
+
 describe('a turn during which the machine slept', () => {
   function watching() {
     const clock = { now: 0, failed: true, asked: 0 };
