@@ -6,6 +6,7 @@ export interface Stranger {
 }
 
 export const MAX_STRANGERS = 128;
+export const HANDSHAKE_WITHIN = 10_000;
 /** Handshakes cost time on the host's one thread, so only this many begin in each period of milliseconds. */
 export const HANDSHAKES = { count: 10, period: 100 };
 

@@ -12,9 +12,8 @@ import type { Log } from '../system/log';
 import { reply, serveAppFile } from './app-files';
 import { LOOPBACK } from './listen';
 import type { RelayChannel } from './relay/channels';
-import { Strangers, type Stranger } from './strangers';
+import { HANDSHAKE_WITHIN, Strangers, type Stranger } from './strangers';
 
-const HANDSHAKE_WITHIN = 10_000;
 const HTTP_IDLE = 30_000;
 const PING_EVERY = 20_000;
 const REFUSALS_LOGGED_PER_MINUTE = 30;

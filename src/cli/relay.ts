@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join as joinPath, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { credentialsFile, initRelay, memberOf, readPlan, rekeyRelay } from '../bridge/relay/folder';
-import { inviteFrom, joinLine, parseInvite } from '../bridge/relay/member';
+import { joinLine, parseInvite, requireMember } from '../bridge/relay/member';
 import { runRelay } from '../bridge/relay/run';
 import { makeKeyLink } from '../seal/link';
 import { agrees } from './agrees';
@@ -39,7 +39,7 @@ export function run(options: InFolder): Promise<void> {
 
 export function add(options: Partial<InFolder>): void {
   refuseAgent('add a machine');
-  const line = options.dir ? joinLine(memberOf(resolve(options.dir))) : inviteFrom(paths.home);
+  const line = joinLine(options.dir ? memberOf(resolve(options.dir)) : requireMember(paths.home));
   print(options, { invite: inviteOf(line) }, () => `Run this on the other machine:\n\n  ${line}\n\n${KEEP_IT}`);
 }
 

@@ -1,10 +1,10 @@
 import { EventEmitter } from 'node:events';
 import type { NatsConnection } from '@nats-io/nats-core';
 import type { Duplex } from '../../protocol/duplex';
+import { MAX_FRAME } from '../../protocol/limits';
 import { down, everyone, HANG_UP, up } from '../../seal/relay';
-import type { Stranger } from '../strangers';
+import { HANDSHAKE_WITHIN, type Stranger } from '../strangers';
 
-const HANDSHAKE_WITHIN = 10_000;
 /** A client pings more often than this. */
 const SILENT_FOR = 40_000;
 /**
@@ -20,6 +20,8 @@ export class RelayChannel extends EventEmitter implements Duplex, Stranger {
   onclose?: (error?: Error) => void;
   private timer = setTimeout(() => this.destroy(), HANDSHAKE_WITHIN).unref();
   private admitted = false;
+  /** Bytes that it may still send before it is known. */
+  private allowance = MAX_FRAME;
   private unheard = 0;
   private closed = false;
 
@@ -34,7 +36,8 @@ export class RelayChannel extends EventEmitter implements Duplex, Stranger {
   }
 
   receive(frame: Uint8Array): void {
-    if (frame.length === HANG_UP.length) return void this.destroy();
+    if (!this.admitted) this.allowance -= frame.length;
+    if (frame.length === HANG_UP.length || this.allowance < 0) return void this.destroy();
     this.unheard = 0;
     if (this.admitted) this.timer.refresh();
     this.onframe?.(frame);

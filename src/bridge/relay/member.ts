@@ -31,10 +31,9 @@ export function relayOrigin(domain: string): string {
 export const joinLine = ({ origin, secret }: Member): string =>
   `baton relay join baton:${secret}@${new URL(origin).host}`;
 
-/** The line for another machine, from one that has joined. */
-export function inviteFrom(home: string): string {
+export function requireMember(home: string): Member {
   const member = readMember(home);
-  if (member) return joinLine(member);
+  if (member) return member;
   throw new Problem(`This machine has joined no relay. ${SET_UP}`, 'no-relay');
 }
 

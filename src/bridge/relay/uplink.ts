@@ -6,7 +6,7 @@ import { BoundedSocket } from '../dial';
 import type { Web } from '../web';
 import { serveChannels } from './channels';
 import { deviceSeed, GENERATION_PATH, machineSeed } from './keys';
-import { parseInvite, readMember, SET_UP, writeMember, type Member } from './member';
+import { parseInvite, requireMember, writeMember, type Member } from './member';
 
 const RETRY_FIRST = 100;
 const RETRY_MOST = 5000;
@@ -46,14 +46,14 @@ export class Uplink {
 
   /** Resolves to the relay's origin once devices can call. */
   async open(): Promise<string> {
-    const member = this.member();
+    const member = requireMember(this.options.home);
     await (this.current ?? this.dial(member));
     return member.origin;
   }
 
   /** The relay's key for devices, as it is now. */
   async deviceKey(): Promise<string> {
-    const { origin, secret } = this.member();
+    const { origin, secret } = requireMember(this.options.home);
     const generation = await fetch(origin + GENERATION_PATH, { signal: AbortSignal.timeout(ANSWER_WITHIN) })
       .then((response) => response.text())
       .catch(() => '');
@@ -66,12 +66,6 @@ export class Uplink {
     // The client writes at the end of this turn, and devices must still hear that they were hung up on.
     this.current?.then((relay) => setImmediate(() => void relay.close())).catch(() => {});
     this.current = undefined;
-  }
-
-  private member(): Member {
-    const member = readMember(this.options.home);
-    if (member) return member;
-    throw new Problem(`This machine has joined no relay. ${SET_UP}`, 'no-relay');
   }
 
   private dial(member: Member): Promise<NatsConnection> {

@@ -1,11 +1,10 @@
 import { messageOf } from '../../protocol/errors';
-import { readMember, SET_UP } from '../relay/member';
+import { requireMember } from '../relay/member';
 import type { RouteKind } from './route';
 
 function joined(home: string): { url: string } | { unavailable: string } {
   try {
-    const member = readMember(home);
-    return member ? { url: member.origin } : { unavailable: `This machine has joined no relay. ${SET_UP}` };
+    return { url: requireMember(home).origin };
   } catch (error) {
     return { unavailable: messageOf(error) };
   }
