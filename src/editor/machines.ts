@@ -69,11 +69,11 @@ export class Machines implements vscode.Disposable {
   readonly fault = signal<string | undefined>(undefined);
   /** Of those that are connected. Each name says where the session runs. */
   readonly sessions = computed(() =>
-    this.all.value.flatMap(({ overview, known }) =>
-      (overview.value?.sessions ?? []).map((each): Session => ({
-        ...each,
-        name: `${each.name} on ${known.value.name}`,
-      })),
+    this.all.value.flatMap((machine) =>
+      (machine.overview.value?.sessions ?? [])
+        // An answer goes by the session's id, so no machine may show a request under another's.
+        .filter(({ id }) => this.of(id) === machine)
+        .map((each): Session => ({ ...each, name: `${each.name} on ${machine.known.value.name}` })),
     ),
   );
   private readonly file: string;

@@ -106,6 +106,21 @@ test('one app merges two machines, is called by each, and outlives the one that 
   await server.made('third');
 
   await button('Back').tap();
+
+  // A short code would be typed at the machine that serves the app.
+  await button('Settings').tap();
+  await button(/^server Online/).tap();
+  await button('Pair another device').tap();
+  await sees(`${server.https.origin}/#pair=`);
+  await button('Close').tap();
+
+  // A session that two machines list is shown once, under the one that would get its answers.
+  await server.baton('stop');
+  fs.cpSync(laptop.paths.sessions, server.paths.sessions, { recursive: true });
+  await server.baton('start');
+  await button(/^laptop-job.*server · project/).waitFor();
+  expect(await button(/^laptop-job/).count()).toBe(1);
+
   await button('Forget').tap();
   await button('Forget laptop').tap();
   await sees('1 of 1');

@@ -10,7 +10,7 @@ import { findMachine } from './machines';
 /** Only a little shorter than the code lasts. The host's clock may differ from this one. */
 const SHOWS_FOR = 290_000;
 
-/** A short code with which the installed app, or another device, pairs. On a relay it is a link. */
+/** A short code with which the installed app, or another device, pairs. It is a link unless this machine serves the app. */
 export function Invite({ label }: { label: string }) {
   const { client } = useSurface();
   const { run, busy, error } = useAction();
@@ -25,7 +25,8 @@ export function Invite({ label }: { label: string }) {
     const { code, secret } = await client.call('invite', {});
     const now = stage.peek();
     const machine = now.name === 'paired' ? findMachine(now.machine.hostKey) : undefined;
-    setCode(machine?.relay ? makeLink({ ...machine, secret }) : code);
+    const elsewhere = machine && (machine.relay || machine.origin !== location.origin);
+    setCode(elsewhere ? makeLink({ ...machine, secret }) : code);
   };
   return (
     <div class="stack invite">

@@ -44,7 +44,9 @@ export function FleetHome() {
   const online = all.filter(({ client }) => client.current.value).length;
   const sessions = all.flatMap((member) => {
     const machine = nameOf(member) + (member.client.current.value ? '' : ' (offline)');
-    return member.client.link.value.state === 'refused' ? [] : sessionsOf(member).map((each) => ({ ...each, machine }));
+    // An answer goes by the session's id, so no machine may show a card under another's.
+    const own = sessionsOf(member).filter(({ id }) => memberWith(id)?.client === member.client);
+    return member.client.link.value.state === 'refused' ? [] : own.map((each) => ({ ...each, machine }));
   });
   const waiting = sessions.filter(needsYou).length;
   const calm = online ? 'Nothing needs you' : 'Offline';
