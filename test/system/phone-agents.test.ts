@@ -165,6 +165,8 @@ test("the user's own server is joined, and the phone never stores its password",
   await sees('refused the password');
   await page.getByLabel('Password').fill('open sesame');
   await button('Start').tap();
+  // Its UI and its first turn are each a cold start, and too long for one wait on a busy machine.
+  await expect.poll(() => sessions()[0]?.status).toMatch(/idle|working/);
   await sees('You said: joined');
   expect(await api.get('/session')).toMatchObject(sessions().map(({ conversation }) => ({ id: conversation })));
   const stored = await page.evaluate(() => window.stored);

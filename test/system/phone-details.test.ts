@@ -47,15 +47,12 @@ test('a limit with a known end stores a prompt for then, which can be cancelled'
 });
 
 test('a queued prompt steers the running turn', async () => {
-  const id = await rig.start('codex');
-  const { page, button, send, sees } = await rig.pairedPhone(id);
-  await send('mock:gate steer');
-  await button('Interrupt').waitFor();
+  const { button, send, sees } = await rig.pairedPhone(await rig.start('codex'));
+  // The gate never opens, so only a prompt that cuts into this reply is answered.
+  await send('mock:gate never');
+  await sees('Before the gate.');
   await send('turn left');
   await button('Send now').tap();
-  await page.getByText('Queued').waitFor({ state: 'detached' });
-  expect(rig.session(id).status).toBe('working');
-  rig.box.model.release('steer');
   await sees('You said: turn left');
 });
 
