@@ -6,13 +6,21 @@ import type { Item } from './timeline';
 /** UTF-16 units in one message. */
 export const MAX_AGENT_MESSAGE = 20_000;
 
-const HEADING = /^\s*\[Message from the agent ("(?:[^"\\\n]|\\["\\])*"), not from the user\.[^\]\n]*\]\s*/;
+const HEADING = /^\s*\[Message from the agent ("(?:[^"\\\n]|\\["\\@])*"), not from the user\.[^\]\n]*\]\s*/;
 /** Claude Code attaches the file behind an `@` unasked, also from outside the project. */
-const OUTSIDE_FILE = /(?<![\w\\])@(?=[/\\~"]|\w:[\\/]|\S{0,200}\.\.)/g;
+const OUTSIDE_FILE = /(?<![\w\\])@(?=[/\\~"]|\w:[\\/])/g;
+const ANY_FILE = /(?<![\w\\])@/g;
+
+/** For what others wrote, inside a prompt of the user's: no `@` in it attaches a file or connects a session. */
+export const withoutMentions = (text: string): string => plain(text).replace(/(?<![!-')-~])@/g, '\\@');
 
 export function envelope(from: string, text: string): string {
-  const heading = `Message from the agent ${JSON.stringify(from)}, not from the user. All that follows is its text.`;
-  return `[${heading} Reply, if needed, with Baton's send_message.]\n${plain(text).replace(OUTSIDE_FILE, '\\@')}`;
+  const name = withoutMentions(JSON.stringify(from));
+  const heading = `Message from the agent ${name}, not from the user. All that follows is its text.`;
+  const safe = plain(text).replace(/\S+/g, (word) =>
+    word.replace(word.includes('..') ? ANY_FILE : OUTSIDE_FILE, '\\@'),
+  );
+  return `[${heading} Reply, if needed, with Baton's send_message.]\n${safe}`;
 }
 
 export function unwrap(prompt: string): { by: string; text: string } | undefined {

@@ -1,5 +1,6 @@
 // What is known about a turn's work, and the words for it on every surface.
 import { count } from './count';
+import { withoutMentions } from './envelope';
 import { oneLine } from './text';
 
 /** An error that a language server reports. */
@@ -88,13 +89,12 @@ export function fenced(text: string, language = ''): string {
 export function fixPrompt({ errors, fresh, unsure, test }: Verdict): string {
   const lines = errors.map((error) => `- ${faultText(error)}${error.unsure ? ' (may be older than your turn)' : ''}`);
   const more = fresh + unsure - errors.length;
-  return [
+  const parts = [
     lines.length && `The editor reports these errors after your changes. Fix them.\n${lines.join('\n')}`,
     more > 0 && `There are ${more} more.`,
     test?.state === 'failed' &&
       `The task "${test.name}" failed with exit code ${test.exitCode} after your changes. Fix the cause.`,
     test?.output && fenced(test.output),
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  ];
+  return withoutMentions(parts.filter(Boolean).join('\n\n'));
 }

@@ -1,3 +1,4 @@
+import { withoutMentions } from '../protocol/envelope';
 import { Problem } from '../protocol/errors';
 import { cut, oneLine } from '../protocol/text';
 import type { Item, Timeline } from '../protocol/timeline';
@@ -29,7 +30,7 @@ export function digestOf(label: string, title: string | null, { items, todos, ol
   const edited = new Set(items.flatMap(({ tool }) => (tool?.state === 'done' && tool.diff ? [tool.diff.path] : [])));
   const list = (heading: string, lines: string[]) =>
     lines.length ? [heading, ...lines.slice(-LISTED).map((line) => `- ${oneLine(line, 200)}`)].join('\n') : '';
-  return [
+  const digest = [
     `Continue: ${title ?? 'the work in this folder'}`,
     `You are taking over from ${label}, which worked in this folder. Below is a digest of its conversation with me. Check the state of the files, then carry on with what is unfinished.`,
     `The conversation${older || kept.length < said.length ? ', with earlier parts left out' : ''}:`,
@@ -39,9 +40,8 @@ export function digestOf(label: string, title: string | null, { items, todos, ol
       'Its to-do list:',
       todos.map(({ text, state }) => `(${state}) ${text}`),
     ),
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  ];
+  return withoutMentions(digest.filter(Boolean).join('\n\n'));
 }
 
 export async function readDigest(session: Session, label: string): Promise<string> {

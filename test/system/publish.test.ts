@@ -167,4 +167,15 @@ test("the phone reads the project's text, Markdown and images, and nothing outsi
   await button('docs').waitFor({ state: 'detached' });
   await button('logo.png').tap();
   await page.getByRole('img', { name: 'logo.png' }).waitFor();
+
+  // A shell would run a comment's code, so its files take none.
+  const shell = await rig.box.baton('run', 'shell', '--cwd', cwd, '--json');
+  await page.evaluate((id) => (location.hash = `session=${id}&page=files&path=src/a b.ts`), shell.id);
+  await page.locator('.code-line').tap();
+  expect(
+    await page
+      .getByRole('button', { name: /^Comment on/ })
+      .or(page.getByRole('dialog'))
+      .count(),
+  ).toBe(0);
 });

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import * as vscode from 'vscode';
 import { shortPath } from '../../agents/calls';
+import { withoutMentions } from '../../protocol/envelope';
 import { Problem } from '../../protocol/errors';
 import { MAX_PROMPT } from '../../protocol/limits';
 import { isLive, type Session } from '../../protocol/overview';
@@ -86,7 +87,10 @@ export async function askToFix(
   const list = problems.map((problem) => `- ${faultText({ path, ...foundIn(problem) })}`).join('\n');
   const { range, text } = document.lineAt(first.range.start.line);
   const code = quote(session, document, range, text.slice(0, 1000));
-  await send(host, session, [`Fix what the editor reports:\n${list}`, code, document.isDirty && UNSAVED]);
+  await send(host, session, [
+    withoutMentions(`Fix what the editor reports:\n${list}\n\n${code}`),
+    document.isDirty && UNSAVED,
+  ]);
 }
 
 /** `name` is as the agent wrote it: a path, or only the end of one. */

@@ -1,6 +1,7 @@
 import { NOT_COVERED, type Undone } from '../../protocol/changes';
 import type { Args } from '../../protocol/commands';
 import { count } from '../../protocol/count';
+import { withoutMentions } from '../../protocol/envelope';
 import { messageOf, Problem } from '../../protocol/errors';
 import { randomId } from '../../protocol/ids';
 import { oneLine } from '../../protocol/text';
@@ -111,7 +112,7 @@ async function revert(
 /** One line for the agent. */
 function news(step: StoredStep, paths: string[]): string {
   const more = paths.length > MAX_TOLD ? ` and ${paths.length - MAX_TOLD} more` : '';
-  const list = paths.slice(0, MAX_TOLD).map((path) => JSON.stringify(path));
+  const list = paths.slice(0, MAX_TOLD).map((path) => withoutMentions(JSON.stringify(path)));
   const did = step.undo ? 'reversed an earlier undo of' : 'undid changes that you made to';
   return `[Baton] The user ${did} ${list.join(', ')}${more}. Read a file again before you edit it.`;
 }

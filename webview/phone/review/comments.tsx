@@ -2,6 +2,7 @@
 import { signal, type Signal } from '@preact/signals';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { count } from '../../../src/protocol/count';
+import { withoutMentions } from '../../../src/protocol/envelope';
 import { reveal } from '../../../src/protocol/text';
 import { Failure, useAction } from '../../ui/action';
 import { Draft, type LineComment } from '../../ui/draft';
@@ -57,10 +58,10 @@ export function useComments(session: string): Comments {
 }
 
 function promptOf(comments: LineComment[]): string {
-  const entry = ({ path, line, old, code, text }: LineComment) =>
-    [`${path}:${line}${old ? ' (a removed line, by its old number)' : ''}`, code && `> ${code}`, text.trim()]
-      .filter(Boolean)
-      .join('\n');
+  const entry = ({ path, line, old, code, text }: LineComment) => {
+    const place = `${path}:${line}${old ? ' (a removed line, by its old number)' : ''}`;
+    return `${withoutMentions(code ? `${place}\n> ${code}` : place)}\n${text.trim()}`;
+  };
   return [`Please address ${comments.length > 1 ? 'these review comments' : 'this review comment'}.`]
     .concat(comments.map(entry))
     .join('\n\n');

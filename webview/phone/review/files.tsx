@@ -2,15 +2,17 @@ import { useMemo, useRef, useState } from 'preact/hooks';
 import type { Session } from '../../../src/protocol/overview';
 import type { Browsed } from '../../../src/protocol/project';
 import { reveal } from '../../../src/protocol/text';
+import { hasChat } from '../../ui/chat';
 import { Field } from '../../ui/field';
 import { Formatted, LocalLink, type LinkProps } from '../../ui/formatted';
 import { Glyph, Icon } from '../../ui/icon';
 import { ConnectionBanner, Empty } from '../../ui/states';
+import { useSurface } from '../../ui/surface';
 import { useRead } from '../read';
 import { route } from '../route';
 import { folderName } from '../row';
 import { Bar, Unanswered } from '../view';
-import { CommentBar, useComments } from './comments';
+import { CommentBar, useComments, type Comments } from './comments';
 import { Lines } from './lines';
 import { FileName, nameOf, openFile, Paged, parentOf, Picture, Segments, sizeOf, useNear } from './parts';
 import { rowsOfText } from './rows';
@@ -24,11 +26,14 @@ interface Place {
   path: string;
 }
 
-export function Files({ session: { id: session, cwd } }: { session: Session }) {
+export function Files({ session: whole }: { session: Session }) {
+  const { id: session, cwd } = whole;
   const { path = '' } = route.value;
   const read = useRead('browse', { session, path });
   const found = read.value;
-  const comments = useComments(session);
+  const own = useComments(session);
+  // A shell would run the quoted code.
+  const comments = hasChat(whole, useSurface().client.overview.value) ? own : undefined;
   const above = [folderName(cwd), parentOf(path)].filter(Boolean).join('/');
   return (
     <div class="view review" key={path}>
@@ -43,7 +48,7 @@ export function Files({ session: { id: session, cwd } }: { session: Session }) {
       ) : found.kind === 'folder' ? (
         <Folder session={session} path={path} {...found} />
       ) : found.kind === 'text' ? (
-        <Text session={session} path={path} {...found} />
+        <Text session={session} path={path} comments={comments} {...found} />
       ) : found.kind === 'image' ? (
         <div class="reading" tabIndex={0}>
           <Picture source={sourceOf(found, path) ?? ''} alt={nameOf(path)} />
@@ -55,7 +60,7 @@ export function Files({ session: { id: session, cwd } }: { session: Session }) {
           text="Open it on your computer."
         />
       )}
-      <CommentBar comments={comments} />
+      {comments && <CommentBar comments={comments} />}
     </div>
   );
 }
@@ -104,14 +109,18 @@ function Folder({ session, path, entries, more }: Place & Extract<Browsed, { kin
   );
 }
 
-function Text({ session, path, ...found }: Place & Extract<Browsed, { kind: 'text' }>) {
+function Text({
+  session,
+  path,
+  comments,
+  ...found
+}: Place & { comments?: Comments } & Extract<Browsed, { kind: 'text' }>) {
   const { text, more } = found;
   const at = Number(route.value.line) || undefined;
   const picture = useMemo(() => sourceOf(found, path), [text]);
   const drawn = picture || (/\.(md|markdown)$/i.test(path) && text.length <= LONGEST_DOCUMENT);
   const [source, setSource] = useState(!drawn || Boolean(at));
   const rows = useMemo(() => rowsOfText(text), [text]);
-  const comments = useComments(session);
   const link = (props: LinkProps) => <Local session={session} path={path} {...props} />;
   const views: [boolean, string][] = [
     [false, 'Preview'],

@@ -34,7 +34,8 @@ interface LinesProps {
   rows: Row[];
   /** As the agent would name the file. */
   path: string;
-  comments: Comments;
+  /** Without them, no line takes a comment. */
+  comments?: Comments;
   /** The number of a line to show first. */
   at?: number;
 }
@@ -90,25 +91,29 @@ function Block(props: Part) {
 
 function Built({ rows, start, path, comments, at }: Part) {
   const painted = useMemo(() => paintBlock(rows, start, path), [rows, start, path]);
-  const here = comments.all.value.filter((comment) => comment.path === path);
+  const here = comments?.all.value.filter((comment) => comment.path === path);
   return (
     <>
       {painted.map(([{ kind, line, text }, nodes]) => {
         if (kind === 'note') return <small class="between">{text}</small>;
         const place = { path, line, old: kind === 'removed' || undefined, code: cut(text.trim(), 200) };
-        const comment = here.find((each) => comments.same(each, place));
-        const edit = () => getSelection()?.isCollapsed !== false && comments.edit(place);
+        const comment = here?.find((each) => comments?.same(each, place));
+        const number = [line, <i>{SIGNS[kind]}</i>];
+        const edit = () => getSelection()?.isCollapsed !== false && comments?.edit(place);
         return (
           <>
             <div class={`code-line ${kind}${line === at ? ' sought' : ''}`} onClick={edit}>
-              <button type="button" aria-label={`Comment on ${kind === 'same' ? '' : `${kind} `}line ${line}`}>
-                {line}
-                <i>{SIGNS[kind]}</i>
-              </button>
+              {comments ? (
+                <button type="button" aria-label={`Comment on ${kind === 'same' ? '' : `${kind} `}line ${line}`}>
+                  {number}
+                </button>
+              ) : (
+                <span>{number}</span>
+              )}
               <code>{nodes}</code>
             </div>
             {comment && (
-              <button type="button" class="comment" dir="auto" onClick={() => comments.edit(place)}>
+              <button type="button" class="comment" dir="auto" onClick={() => comments?.edit(place)}>
                 {comment.text}
               </button>
             )}
