@@ -28,6 +28,11 @@ test('only the words that changed are marked, in any script, and none in unrelat
   expect(words('-a b', '\\', '+a c')).toEqual([['b'], [], ['c']]);
 });
 
+test('a line is compared with the one most like it, though others were added above', () => {
+  const lines = ['-const a = 1;', '-return sum(a);', '+// Why', '+', '+const a = 2;', '+log();', '+return total(a);'];
+  expect(words(...lines)).toEqual([['1'], ['sum'], [], [], ['2'], [], ['total']]);
+});
+
 test('line ends and a byte order mark show only where they are the change', () => {
   expect(rowsOfText('\ufeffa\r\n\r\nb\r\n')).toEqual(rowsOfText('a\n\nb'));
   expect(rowsOf(' \ufeffa\r', '-b\r', '+c\r')).toEqual(rowsOf(' a', '-b', '+c'));

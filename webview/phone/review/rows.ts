@@ -16,6 +16,8 @@ export interface Row {
 /** Longer lines, and those that differ in more words, are shown as changed all over. */
 const LONGEST = 2000;
 const MOST_EDITS = 100;
+/** In a change with more pairs of lines, each is paired with the one at its own position. */
+const MOST_PAIRS = 400;
 const WORD = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|[\p{L}\p{M}\p{N}_]+|\s+|./gsu;
 
 const bare = (text: string) => text.replace(/^\ufeff|\r$/g, '');
@@ -33,31 +35,53 @@ export function rowsOfHunks(hunks: Hunk[]): Row[] {
     const skipped = newStart - next;
     if (skipped > 0) note(count(skipped, 'unchanged line'));
     let old = oldStart;
-    let removed: Row[] = [];
-    let paired = 0;
+    let from = rows.length;
     next = newStart;
     for (const line of lines) {
       const [sign, text] = [line[0], line.slice(1)];
       if (sign === '\\') note('No newline at the end');
-      else if (sign === '-') {
-        const row: Row = { kind: 'removed', line: old++, text };
-        rows.push(row);
-        removed.push(row);
-      } else if (sign === '+') {
-        const before = removed[paired++];
-        if (before) before.other = text;
-        rows.push({ kind: 'added', line: next++, text, other: before?.text });
-      } else {
-        rows.push({ kind: 'same', line: next++, text });
-        [old, removed, paired] = [old + 1, [], 0];
+      else if (sign === '-') rows.push({ kind: 'removed', line: old++, text });
+      else if (sign === '+') rows.push({ kind: 'added', line: next++, text });
+      else {
+        pair(rows.slice(from));
+        from = rows.push({ kind: 'same', line: next++, text });
+        old++;
       }
     }
+    pair(rows.slice(from));
   }
   // A carriage return or a byte order mark shows only where it is the change.
   return rows.map((row) => {
     const [text, other] = [bare(row.text), row.other === undefined ? undefined : bare(row.other)];
     return text === other ? row : { ...row, text, other };
   });
+}
+
+/** Finds, in one run of changed rows, the added line that replaced each removed one: the most alike first. */
+function pair(run: Row[]): void {
+  const [removed = [], added = []] = ['removed', 'added'].map((side) => run.filter(({ kind }) => kind === side));
+  const join = (a?: Row, b?: Row) => a && b && ([a.other, b.other] = [b.text, a.text]);
+  const pairs = removed.length * added.length;
+  if (pairs < 2 || pairs > MOST_PAIRS) return removed.forEach((row, index) => join(row, added[index]));
+  const wordsOf = ({ text }: Row) =>
+    new Set(
+      text
+        .slice(0, LONGEST)
+        .match(WORD)
+        ?.filter((word) => word.trim()),
+    );
+  const theirs = added.map(wordsOf);
+  const all = removed.map(wordsOf).flatMap((own, i) =>
+    theirs.map((other, j) => {
+      const common = [...own].filter((word) => other.has(word)).length;
+      return { i, j, alike: (common + 0.1) / (own.size + other.size + 1) };
+    }),
+  );
+  const chosen: typeof all = [];
+  for (const each of all.sort((a, b) => b.alike - a.alike)) {
+    if (chosen.every(({ i, j }) => (each.i - i) * (each.j - j) > 0)) chosen.push(each);
+  }
+  for (const { i, j } of chosen) join(removed[i], added[j]);
 }
 
 /** The start and end of each part of a row that its other line lacks. None if the two have little in common. */
