@@ -25,7 +25,7 @@ test.each([
   ['an old line of a file that was clean', seen(), [fault(1, 'x')], ['x'], ['1']],
   ['an old line of a file that nothing had checked', unseen, [fault(1, 'x'), fault(2, 'y')], ['x'], ['2', '1?']],
   ['an unchanged file that was clean', seen(), [fault(1, 'x')], undefined, ['1']],
-  ['an unchanged file, with the editor opened since', undefined, [fault(1, 'x')], undefined, []],
+  ['an unchanged file, with the editor opened since', undefined, [fault(1, 'x')], undefined, ['1?']],
 ])('judges %s', (_, before, faults, lines, expected) => {
   const errors = newErrors(before, seen(...faults), new Map(lines ? [['a', new Set(lines)]] : []));
   expect(errors.map(({ line, unsure }) => `${line}${unsure ? '?' : ''}`)).toEqual(expected);

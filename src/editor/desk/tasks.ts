@@ -77,7 +77,8 @@ export async function runTask(
   const processes = new Set<number | undefined>();
   const outputs: Promise<void>[] = [];
   const over = new AbortController();
-  let [own, dependencies]: (number | undefined)[] = [];
+  let own: number | undefined;
+  const dependencies: (number | undefined)[] = [];
   let finish = () => {};
   const finished = new Promise<void>((resolve) => (finish = resolve));
   const listeners = vscode.Disposable.from(
@@ -87,7 +88,7 @@ export async function runTask(
     vscode.tasks.onDidStartTaskProcess(({ processId }) => processes.add(processId)),
     vscode.tasks.onDidEndTaskProcess(({ execution, exitCode }) => {
       if (isIt(execution)) own = exitCode;
-      else dependencies ||= exitCode;
+      else dependencies.push(exitCode);
     }),
     vscode.tasks.onDidEndTask(({ execution }) => isIt(execution) && finish()),
   );
@@ -98,8 +99,9 @@ export async function runTask(
     await finished;
     if (stop.aborted) return execution.terminate();
     await Promise.race([Promise.all(outputs), sleep(DRAIN)]);
-    // A task that was cut off has no code, whatever its dependencies did.
-    tell({ exitCode: own ?? (task.execution ? dependencies || undefined : dependencies) });
+    // One that only groups others has passed if they all have. One that was cut off has no code.
+    const passed = !task.execution && dependencies.length > 0 && dependencies.every((code) => code === 0);
+    tell({ exitCode: own ?? (passed ? 0 : dependencies.find(Boolean)) });
   } finally {
     over.abort();
     listeners.dispose();

@@ -29,7 +29,7 @@ export function newErrors(
     const key = keyOf(fault);
     const left = old.get(key) ?? 0;
     old.set(key, left - 1);
-    if (left > 0 || (!before && original === undefined)) return [];
+    if (left > 0) return [];
     return [{ ...shown, unsure: !known.has(fault.path) }];
   });
   return found.sort((a, b) => Number(a.unsure) - Number(b.unsure));

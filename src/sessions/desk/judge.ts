@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { join } from 'node:path';
 import { shortPath } from '../../agents/calls';
 import type { Findings } from '../../protocol/desk';
@@ -118,7 +119,8 @@ export class Judge {
       name = (await tasks.list(folder)).find(({ test }) => test)?.name ?? '';
       if (!name) return unknown('The workspace has no default test task.');
       // A run that began earlier has not seen all of this turn's work.
-      await tasks.find(folder, name)?.ended;
+      const earlier = tasks.find(folder, name)?.ended;
+      if (!overtaken.signal.aborted) await Promise.race([earlier, once(overtaken.signal, 'abort')]);
       if (overtaken.signal.aborted) return unknown('The next turn began first.');
       const run = await tasks.run(folder, name, true);
       overtaken.signal.addEventListener('abort', () => run.stop.abort());

@@ -46,7 +46,7 @@ export class Tasks {
     let exitCode: number | undefined;
     const ended = this.windows
       .ask(this.window(folder), 'run', { folder, name, unasked }, stop.signal, ({ output = '', ...rest }) => {
-        exitCode = rest.exitCode;
+        exitCode ??= rest.exitCode;
         run.output = (run.output + output).slice(-KEPT);
         run.length += output.length;
         this.changes.notify();
