@@ -34,9 +34,9 @@ function repository(setUp, init = '') {
     const timeline = new SessionTimeline(name, async () => undefined);
     const all = new Checkpoints({ record, summary: {}, queue: {} }, timeline, { paths, problem: expect.fail });
     const begin = () => (all.begin(false), all.settled());
-    function run(input) {
+    function run(input, name = 'Bash') {
       sh(input, cwd);
-      timeline.apply({ type: 'put', item: { id: randomId(), kind: 'tool', tool: { state: 'done', input } } });
+      timeline.apply({ type: 'put', item: { id: randomId(), kind: 'tool', tool: { name, state: 'done', input } } });
     }
     return Object.assign(all, {
       run,
@@ -182,6 +182,34 @@ test('an undo that fails or crashes half way leaves everything as it was', async
     if (crash) await session().start();
     expect(tree()).toBe(before);
   }
+});
+
+test("undo asks about the user's edit of a file that the agent only read", async () => {
+  const { agent, sh } = repository('echo 0 | tee read shown own');
+  agent.begin(false);
+  await agent.settled();
+  sh('echo mine | tee read shown');
+  agent.run('cat read', 'Read');
+  agent.run('echo 1 > own');
+  await expect.poll(() => agent.witness.calls.size).toBe(1);
+  vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 60_000);
+  agent.run('cat shown');
+  await agent.end();
+  expect(await agent.undo({ confirmed: false })).toMatchObject({ files: [{ path: 'read' }, { path: 'shown' }] });
+});
+
+test('undo restores more than one batch of content', async () => {
+  const { agent, tree } = repository('for n in 1 2 3; do echo $n > $n; truncate -s 9M $n; done; : > 4');
+  const before = tree();
+  await agent.turn('rm 1 2 3 4');
+  await agent.undo();
+  expect(tree()).toBe(before);
+});
+
+test('a folder that its repository ignores says so', async () => {
+  const { root, session } = repository(`mkdir in out; echo x > in/x; echo '*' > .gitignore; git add -f in`);
+  expect((await session('two', path.join(root, 'out')).list('session')).unavailable).toContain('ignores this folder');
+  expect((await session('three', path.join(root, 'in')).list('session')).unavailable).toBeUndefined();
 });
 
 test('undo asks about a file that another session worked on during the turn', async () => {

@@ -11,7 +11,7 @@ import type { SessionTimeline } from '../timeline';
 import type { TurnChanges } from '../turn-events';
 import { readLedger, treesInUse, writeLedger, type Ledger, type StoredStep } from './ledger';
 import { inRepository } from './turns';
-import { Witness } from './witness';
+import { UNNAMED, Witness } from './witness';
 
 /** A snapshot serves a turn that begins this soon after it. */
 const FRESH_FOR = 10_000;
@@ -102,7 +102,11 @@ export class Checkpoints {
         const { root } = store.place;
         const changes = await compare(store.git(), open.from, to, '-M', '--numstat');
         const files = changes.slice(0, MAX_LISTED).map(describe);
-        const doubts = witness && files.map((file): [string, string] => [file.path, witness.doubt(root, file)]);
+        const doubts =
+          witness &&
+          files
+            .map((file): [string, string] => [file.path, witness.doubt(root, file)])
+            .filter(([, why]) => why !== UNNAMED);
         const title = oneLine(prompt.replace(/^(\[Baton\] .*\n+)+/, ''), 60);
         const step = { ...open, to, title, files: changes.length, doubts, late: this.late };
         if (files.length) this.add(step, { open: undefined });

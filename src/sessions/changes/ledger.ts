@@ -15,7 +15,7 @@ const StoredStep = v.object({
   to: text,
   title: text,
   files: number,
-  /** Of a turn, by path: why a change may not be the agent's, or nothing if it is. */
+  /** Of a turn, by path: why a change may not be the agent's, or nothing if it is. Those that no call named are left out. */
   doubts: v.optional(pairs),
   /** The agent was at work before the first snapshot was done. */
   late: v.optional(v.boolean()),

@@ -6,6 +6,11 @@ import type { SessionTimeline } from '../timeline';
 
 export const UNNAMED = "none of the agent's calls names it";
 
+/** Calls that write nothing. */
+const READS = /^(read|view|grep|glob|search|list)/i;
+/** How long after its start a call may be reported. */
+const REPORTED_WITHIN = 10_000;
+
 const running = new Set<Witness>();
 
 export const noteSaved = (path: string): void => running.forEach(({ saved }) => saved.add(path));
@@ -14,8 +19,8 @@ export const noteSaved = (path: string): void => running.forEach(({ saved }) => 
 export class Witness {
   /** The files that the user saved in an editor. */
   readonly saved = new Set<string>();
-  /** What each call names, and when it ended. */
-  readonly calls = new Map<string, { text: string; ended: number }>();
+  /** What each call names, and when it ran. */
+  readonly calls = new Map<string, { text: string; began: number; ended: number }>();
   private readonly others = new Set<Pick<Witness, 'calls' | 'cwd' | 'name'>>();
   private readonly unsubscribe: () => void;
 
@@ -31,10 +36,11 @@ export class Witness {
     running.add(this);
     const earlier = new Set(topic.state.items.flatMap(({ id, tool }) => (tool?.state === 'running' ? [] : id)));
     const take = ({ id, text, tool }: Item) => {
-      if (!tool || earlier.has(id)) return;
+      if (!tool || earlier.has(id) || READS.test(tool.name)) return;
+      const began = this.calls.get(id)?.began ?? Date.now() - REPORTED_WITHIN;
       const ended = tool.state === 'running' ? Infinity : Math.min(Date.now(), this.calls.get(id)?.ended ?? Infinity);
       const names = [text, tool.input, tool.diff?.path].join('\n').replace(/\\+/g, '/');
-      this.calls.set(id, { text: tool.state === 'denied' ? '' : names, ended });
+      this.calls.set(id, { text: tool.state === 'denied' ? '' : names, began, ended });
     };
     this.unsubscribe = topic.subscribe((message) => {
       if (message.t !== 'actions') return topic.state.items.forEach(take);
@@ -60,8 +66,11 @@ export class Witness {
     if (other) return `the session ${other.name} worked on it too`;
     const own = naming(this);
     if (!own.length) return UNNAMED;
-    const written = (status !== 'deleted' && lstatSync(file, { throwIfNoEntry: false })?.mtimeMs) || 0;
-    return own.some(({ ended }) => Math.floor(written) <= ended) ? '' : "it changed after the agent's last call on it";
+    const found = status !== 'deleted' && lstatSync(file, { throwIfNoEntry: false });
+    if (!found) return '';
+    // A file that was moved or copied may keep an old time of writing.
+    const during = own.some(({ began, ended }) => began <= found.ctimeMs && Math.floor(found.mtimeMs) <= ended);
+    return during ? '' : "it changed while none of the agent's calls on it ran";
   }
 }
 

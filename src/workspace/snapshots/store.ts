@@ -6,11 +6,13 @@ import { Problem } from '../../protocol/errors';
 import type { Env } from '../../system/environment';
 import { entriesOf, makePrivateFolder, writeAtomic } from '../../system/files';
 import { inTurn } from '../../system/in-turn';
-import { attempt, git, outputOf, type GitOptions } from '../git';
+import { ask, attempt, git, outputOf, type GitOptions } from '../git';
 import { split } from './names';
 
 /** These outrank the project's own attributes, so no filter runs and every byte stays as it is. */
 const RAW = '* -text -filter -ident !eol !working-tree-encoding !diff\n';
+
+const BATCH = 16 * 1024 ** 2;
 
 /** Where a working tree and its repository are. */
 export interface Place {
@@ -26,12 +28,16 @@ export const digest = (text: string, format = 'sha1'): string => createHash(form
 export const idOf = (output: Buffer): string => output.toString().trim();
 
 export async function placeOf(cwd: string): Promise<Place> {
-  const ask = (...args: string[]) => git(cwd, ['rev-parse', ...args]);
+  const find = (...args: string[]) => git(cwd, ['rev-parse', ...args]);
   const [root, more] = await Promise.all([
-    ask('--show-toplevel'),
-    ask('--show-object-format', '--git-path', 'objects'),
+    find('--show-toplevel'),
+    find('--show-object-format', '--git-path', 'objects'),
   ]);
   const [format = '', objects = ''] = more.split(/\n(.*)/s);
+  if (resolve(root) !== cwd && (await ask(cwd, ['check-ignore', '.']))) {
+    const cause = `The repository ${root} ignores this folder, so Baton cannot show or undo changes.`;
+    throw new Problem(`${cause} Run \`git init\` in it.`, 'no-git');
+  }
   return { root: resolve(root), objects: realpathSync(resolve(cwd, objects)), format };
 }
 
@@ -62,10 +68,10 @@ export class Store {
     this.borrow = { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(place.objects) };
   }
 
-  /** Git on the store, with none of the user's settings. It needs no working tree unless `env` names one. */
+  /** Git on the store, in English and with none of the user's settings. It needs no working tree unless `env` names one. */
   git(env: Env = {}): Run {
     const own = { GIT_DIR: this.folder, GIT_INDEX_FILE: this.index };
-    const unset = { GIT_CONFIG_GLOBAL: join(this.folder, 'none'), GIT_CONFIG_NOSYSTEM: '1' };
+    const unset = { GIT_CONFIG_GLOBAL: join(this.folder, 'none'), GIT_CONFIG_NOSYSTEM: '1', LC_ALL: 'C' };
     return runIn(env['GIT_WORK_TREE'] ?? this.home, { ...own, ...unset, ...env });
   }
 
@@ -111,6 +117,16 @@ export class Store {
       at = start + size + 1;
       return output.subarray(start, start + size);
     });
+  }
+
+  /** The same, one by one, with only a batch in memory. */
+  async *readEach(ids: string[]): AsyncGenerator<Buffer, undefined> {
+    let [from, bytes] = [0, 0];
+    for (const [index, size] of (ids.length ? await this.sizes(ids) : []).entries()) {
+      if ((bytes += size) < BATCH && index < ids.length - 1) continue;
+      yield* await this.read(ids.slice(from, index + 1));
+      [from, bytes] = [index + 1, 0];
+    }
   }
 
   async sizes(ids: string[]): Promise<number[]> {

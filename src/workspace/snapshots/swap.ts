@@ -24,12 +24,12 @@ export class Swap {
 
   /** Writes the new files aside. */
   async draft(store: Store, writes: Plan['writes']): Promise<void> {
-    const contents = (await store.read(writes.flatMap(([, entry]) => entry?.id ?? []))).reverse();
+    const contents = store.readEach(writes.flatMap(([, entry]) => entry?.id ?? []));
     const look = lookIn(this.root);
     mkdirSync(join(this.root, this.note.folder), { mode: 0o700 });
     writeFileSync(join(this.root, this.note.folder, '.gitignore'), '*');
     for (const [index, [name, entry]] of writes.entries()) {
-      const content = entry && contents.pop();
+      const content = entry && (await contents.next()).value;
       if (!content) continue;
       const [draft, old] = [this.path(this.aside(index, 'new')), look(name)];
       const runs = entry.mode === '100755';
@@ -69,6 +69,8 @@ export class Swap {
 
   /** Also removes the folders that were made after `since` and are empty now. */
   finish(since = Infinity): void {
+    // First, or a later roll-back would take the drafts that are gone for ones that are in place.
+    rmSync(join(this.root, this.note.folder, 'ready'), { force: true });
     rmSync(join(this.root, this.note.folder), { recursive: true, force: true });
     for (const [name, written] of this.note.files) if (!written) this.dropEmpty(parentOf(name), since);
   }
