@@ -1,9 +1,11 @@
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import type { Args } from '../protocol/commands';
 import { Problem } from '../protocol/errors';
 import { randomId } from '../protocol/ids';
 import { readConfig } from '../system/config';
 import type { Env } from '../system/environment';
+import { placeOf } from '../workspace/worktree-note';
 import type { Histories } from './histories';
 import { realFolder } from './projects';
 import { newRecord } from './record';
@@ -96,8 +98,17 @@ export class Starts {
       const ended = elsewhere ? undefined : holders().findLast((session) => !session.live);
       if (ended) await ended.restart(ended.record.value.launch, { env });
       else {
-        const record = newRecord({ agent, title, cwd: realFolder(cwd), conversation: { id: conversation, path } });
-        await this.sessions.create(id, record, { size, secrets: { env }, elsewhere });
+        const tree = placeOf(this.sessions.paths.worktrees, cwd)?.folder;
+        const deleted = tree && !existsSync(tree);
+        const record = newRecord({
+          agent,
+          title,
+          cwd: deleted ? cwd : realFolder(cwd),
+          conversation: { id: conversation, path },
+        });
+        const how = { size, secrets: { env }, elsewhere };
+        if (deleted) await (await import('./worktrees')).create(this.sessions, id, record, how);
+        else await this.sessions.create(id, record, how);
       }
       return { id: ended?.id ?? id };
     });

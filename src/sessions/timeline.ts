@@ -21,6 +21,7 @@ import type { Journal } from './journal';
 export class SessionTimeline {
   readonly topic: Topic<Timeline, TimelineAction>;
   commands: Details['commands'] = [];
+  private preface: Item | undefined;
 
   constructor(
     name: string,
@@ -68,9 +69,16 @@ export class SessionTimeline {
     this.apply({ type: 'put', item: { id: 'unreadable', kind: 'notice', text, turn: '', error: true } });
   }
 
+  /** A word on the session's start. It is not stored, and stays through each opening until something is said. */
+  introduce(text: string): void {
+    this.preface = { id: 'preface', kind: 'notice', text, turn: '' };
+    this.apply({ type: 'put', item: this.preface });
+  }
+
   open(conversation: string, page: Page): void {
-    const items = page.items.slice(-TIMELINE_ITEMS).map(this.annotate);
-    this.set({ conversation, items, older: page.older || items.length < page.items.length });
+    const all = this.preface ? [...page.items, this.preface] : page.items;
+    const items = all.slice(-TIMELINE_ITEMS).map(this.annotate);
+    this.set({ conversation, items, older: page.older || items.length < all.length });
   }
 
   /** Sends only the values that differ. */
@@ -86,6 +94,7 @@ export class SessionTimeline {
   apply(action: TimelineAction): void {
     if (action.type !== 'put') return this.topic.dispatch(action);
     const { item } = action;
+    if (item.kind === 'user') this.preface = undefined;
     if (item.by && item.cursor) this.journal?.note(item.id, item.by);
     // The result of a call that has left the newest items would otherwise come back as the last of them.
     const { items, older } = this.topic.state;

@@ -1,15 +1,18 @@
 import { ownsWorktree, unmergedText } from '../client/unmerged';
 import type { Args, Result } from '../protocol/commands';
+import { count } from '../protocol/count';
 import { messageOf, Problem } from '../protocol/errors';
 import { randomId } from '../protocol/ids';
+import { oneLine } from '../protocol/text';
 import type { Merged, Unmerged } from '../protocol/worktrees';
 import { readConfig } from '../system/config';
 import type { Env } from '../system/environment';
 import { inTurn } from '../system/in-turn';
 import { isWithin } from '../system/within';
 import { mergeWorktree } from '../workspace/merge';
-import { abandonWorktree, addWorktree, commitOf, deleteWorktree, unmergedIn } from '../workspace/worktree';
-import { saveWorktree, worktreeOf, type Worktree } from '../workspace/worktree-note';
+import { unmergedIn } from '../workspace/unmerged';
+import { abandonWorktree, addWorktree, commitOf, deleteWorktree, restoreWorktree } from '../workspace/worktree';
+import { placeOf, saveWorktree, worktreeOf, type Worktree } from '../workspace/worktree-note';
 import { freeName } from './names';
 import { realFolder } from './projects';
 import { newRecord, type SessionRecord } from './record';
@@ -45,23 +48,37 @@ export async function offer(sessions: Sessions, path: string): Promise<Result<'w
   return sessions.all.some(shares) ? 'first' : 'possible';
 }
 
-/** `Sessions.create` in a new worktree. The set-up command gets a session too, and the first prompt waits for it. */
+function copiesText(copied: string[]): string {
+  if (copied.length)
+    return `Copied ${count(copied.length, 'file')} into the worktree: ${oneLine(copied.join(', '), 300)}`;
+  return 'Nothing was copied into the worktree: no line of .worktreeinclude matches an untracked file.';
+}
+
+/**
+ * `Sessions.create` in a new worktree, or in a deleted one that its conversation needs again. The set-up command gets a
+ * session too, and the first prompt waits for it.
+ */
 export async function create(sessions: Sessions, id: string, record: SessionRecord, how: Creation): Promise<void> {
   const { worktrees, config } = sessions.paths;
+  const old = worktreeOf(worktrees, record.cwd);
   if (record.join) throw new Problem('A server that you join works in its own folder. Start without a worktree.');
-  if (worktreeOf(worktrees, record.cwd)) throw new Problem('This is a worktree already. Start in the main checkout.');
+  if (old && !record.conversation) throw new Problem('This is a worktree already. Start in the main checkout.');
   const commands = readConfig(config).worktreeSetUp;
   const env = await userEnv(sessions, how.secrets?.env);
-  const { worktree, cwd } = await addWorktree(worktrees, record.cwd, how.name ?? record.agent, env);
-  const command = commands[record.cwd] ?? commands[worktree.root];
+  const { worktree, cwd, copied } = old
+    ? await inTurn(old.root, () => restoreWorktree(old, record.cwd, env))
+    : await addWorktree(worktrees, record.cwd, how.name ?? record.agent, env);
+  const own = commands[placeOf(worktrees, cwd)?.project ?? ''];
+  const command = own ?? commands[worktree.root];
   try {
     await sessions.create(id, { ...record, cwd, paused: !!command }, how);
   } catch (error) {
-    if (!sessions.find(id)) await abandonWorktree(worktree);
+    if (!old && !sessions.find(id)) await abandonWorktree(worktree);
     throw error;
   }
+  if (copied) sessions.get(id).timeline.introduce(copiesText(copied));
   if (!command) return;
-  const where = commands[record.cwd] ? cwd : worktree.folder;
+  const where = own ? cwd : worktree.folder;
   const setUp = newRecord({ agent: 'shell', cwd: where, args: ['-c', command], title: command, prepares: id });
   const name = freeName(
     'set-up',

@@ -58,8 +58,9 @@ async function destination(place: Place) {
   return { branch: branch || null, remote: remote ?? null, tracks: Boolean(upstream) };
 }
 
-export async function repository(place: Place): Promise<Repository> {
-  const files = await uncommitted(place);
+/** `copies` came into a worktree by `.worktreeinclude`, and may be secrets. They are committed only by name. */
+export async function repository(place: Place, copies: Set<string>): Promise<Repository> {
+  const files = (await uncommitted(place)).filter(({ path, status }) => status !== 'untracked' || !copies.has(path));
   const { branch, remote } = await destination(place);
   const [subject, ahead] = await Promise.all([
     orNull(git(place, 'log', '-1', '--no-show-signature', '--format=%s')),

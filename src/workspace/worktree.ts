@@ -1,11 +1,10 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { existsSync, realpathSync } from 'node:fs';
-import { cp, lstat, mkdir, readFile, rm } from 'node:fs/promises';
+import { cp, mkdir, rm } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { Problem } from '../protocol/errors';
-import type { Unmerged } from '../protocol/worktrees';
 import type { Env } from '../system/environment';
-import { makePrivateFolder } from '../system/files';
+import { makePrivateFolder, readText } from '../system/files';
 import { ask, fields, git } from './git';
 import { saveWorktree, type Worktree } from './worktree-note';
 
@@ -35,26 +34,50 @@ export async function addWorktree(home: string, cwd: string, name: string, env: 
   const worktree: Worktree = { root, folder, branch: `baton-${key}`, base, copies: [], merges: [] };
   const inside = join(folder, relative(root, cwd));
   try {
-    const add = ['-c', 'checkout.workers=0', 'worktree', 'add', '--quiet', '-b', worktree.branch, folder, start];
-    await git(root, add, { base: env });
-    worktree.copies = await copyIncluded(worktree);
-    await mkdir(inside, { recursive: true });
-    saveWorktree(worktree);
+    return await checkOut(worktree, ['-b', worktree.branch, folder, start], inside, env);
   } catch (error) {
     await abandonWorktree(worktree);
     throw error;
   }
-  return { worktree, cwd: inside };
 }
 
-/** Copies the untracked files that `.worktreeinclude` names, and gives those that git does not ignore. */
-async function copyIncluded({ root, folder }: Worktree): Promise<string[]> {
-  const list = join(root, '.worktreeinclude');
-  if (!existsSync(list)) return [];
-  const named = fields(await git(root, ['ls-files', '-z', '--others', '--ignored', `--exclude-from=${list}`]));
+/** Makes a deleted worktree again in its old place: on its branch if that is left, and else from its base. */
+export async function restoreWorktree(worktree: Worktree, cwd: string, env: Env) {
+  const { root, folder, branch } = worktree;
+  if (existsSync(folder)) return { worktree, cwd, copied: undefined };
+  if (!(await isReadable(worktree)))
+    throw new Problem(`${folder} is gone, and so is its repository ${root}.`, 'folder');
+  // Git still lists one that was deleted by hand.
+  await ask(root, ['worktree', 'remove', folder]);
+  const kept = await commitOf(root, `refs/heads/${branch}`);
+  return checkOut(
+    worktree,
+    kept ? [folder, branch] : ['-b', branch, folder, (await targetOf(worktree)).commit],
+    cwd,
+    env,
+  );
+}
+
+/** `copied` is what `.worktreeinclude` named, if there is one. */
+async function checkOut(note: Worktree, args: string[], cwd: string, env: Env) {
+  const { root, folder } = note;
+  const copied = await includedIn(root);
+  await git(root, ['-c', 'checkout.workers=0', 'worktree', 'add', '--quiet', ...args], { base: env });
   const how = { recursive: true, force: false, verbatimSymlinks: true };
-  for (const path of named) await cp(join(root, path), join(folder, path), how);
-  return fields(await git(folder, ['ls-files', '-z', '--others', '--exclude-standard']));
+  for (const path of copied ?? []) await cp(join(root, path), join(folder, path), how);
+  const copies = copied?.length ? fields(await git(folder, ['ls-files', '-z', '--others', '--exclude-standard'])) : [];
+  const worktree = { ...note, copies };
+  await mkdir(cwd, { recursive: true });
+  saveWorktree(worktree);
+  return { worktree, cwd, copied };
+}
+
+async function includedIn(root: string): Promise<string[] | undefined> {
+  const list = join(root, '.worktreeinclude');
+  const text = readText(list);
+  if (text === undefined) return undefined;
+  if (text.includes('\0')) throw new Problem(`${list} is not UTF-8, so git cannot read it. Save it as UTF-8.`);
+  return fields(await git(root, ['ls-files', '-z', '--others', '--ignored', `--exclude-from=${list}`]));
 }
 
 /** Where a merge goes: the base branch while that exists, and else what the main checkout has now. */
@@ -71,74 +94,8 @@ export async function changedIn(folder: string): Promise<string[]> {
   return [...new Set(fields(await git(folder, ['status', ...flags])).map((entry) => entry.slice(3)))];
 }
 
-const ignoredIn = async (folder: string) =>
-  fields(await git(folder, ['status', '--porcelain', '-z', '--no-renames', '-unormal', '--ignored=matching']))
-    .filter((entry) => entry.startsWith('!!'))
-    .map((entry) => entry.slice(3));
-
-const commitsIn = async (folder: string, ...range: string[]) =>
-  fields(await git(folder, ['log', '-z', '--no-show-signature', '--format=%h %s', ...range, '--']));
-
-/** A submodule's repository is deleted with the worktree, and so is all of it that was never pushed. */
-async function inSubmodules(folder: string): Promise<string[]> {
-  const links = fields(await git(folder, ['ls-files', '-z', '--stage'])).filter((entry) => entry.startsWith('160000'));
-  const found = links.map(async (entry) => {
-    const path = entry.slice(entry.indexOf('\t') + 1);
-    const inner = join(folder, path);
-    if (!existsSync(join(inner, '.git'))) return [];
-    const commits = commitsIn(inner, '--all', '--not', '--remotes', '--tags');
-    const lists = await Promise.all([commits, changedIn(inner), ignoredIn(inner), inSubmodules(inner)]);
-    return lists.flat().map((each) => `${path}: ${each}`);
-  });
-  return (await Promise.all(found)).flat();
-}
-
-async function sameFile(a: string, b: string): Promise<boolean> {
-  try {
-    const [one, other] = await Promise.all([lstat(a), lstat(b)]);
-    return one.size === other.size && (await readFile(a)).equals(await readFile(b));
-  } catch {
-    return false;
-  }
-}
-
-const isReadable = async ({ root, folder }: Worktree) =>
+export const isReadable = async ({ root, folder }: Worktree) =>
   !!(await commitOf(root, 'HEAD')) && (!existsSync(folder) || !!(await commitOf(folder, 'HEAD')));
-
-async function listsOf(worktree: Worktree): Promise<Omit<Unmerged, 'mark'>> {
-  const { root, folder, branch, base, copies } = worktree;
-  const there = existsSync(folder);
-  if (!(await isReadable(worktree))) {
-    // Its branch may hold commits too, and is kept.
-    return {
-      into: base ?? 'HEAD',
-      commits: [],
-      files: there ? [`All of ${folder}, which git cannot read`] : [],
-      others: [],
-    };
-  }
-  const { into, commit } = await targetOf(worktree);
-  // The agent may have renamed its branch, or left it.
-  const range = ['--ignore-missing', `refs/heads/${branch}`, `^${commit}`];
-  if (!there) return { into, commits: await commitsIn(root, ...range), files: [], others: [] };
-  const [commits, changed, ignored, nested] = await Promise.all([
-    commitsIn(folder, ...range, 'HEAD'),
-    changedIn(folder),
-    ignoredIn(folder),
-    inSubmodules(folder),
-  ]);
-  const copied = new Set(copies);
-  const others = [];
-  for (const path of [...ignored, ...changed.filter((each) => copied.has(each))]) {
-    if (!(await sameFile(join(folder, path), join(root, path)))) others.push(path);
-  }
-  return { into, commits, files: changed.filter((path) => !copied.has(path)), others: [...others, ...nested] };
-}
-
-export async function unmergedIn(worktree: Worktree): Promise<Unmerged> {
-  const lists = await listsOf(worktree);
-  return { ...lists, mark: createHash('sha256').update(JSON.stringify(lists)).digest('hex').slice(0, 16) };
-}
 
 /** Deletes it with all that is in it. */
 export async function deleteWorktree(worktree: Worktree): Promise<void> {

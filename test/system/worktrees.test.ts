@@ -74,6 +74,17 @@ test('two agents in worktrees leave the main checkout untouched until one is mer
     ['claude', main.folder],
     ['codex', main.folder],
   ]);
+
+  // A conversation brings its worktree back.
+  main.write({ '.worktreeinclude': 'missing' });
+  const past = history.find(({ agent }) => agent === 'claude');
+  const again = watchSession(rig.desk, (await rig.desk.call('continue', { id: 'again', conversation: past.id })).id);
+  await again.send('Back');
+  await again.said('You said: Back');
+  expect([again.state.cwd, claude.tree.read('shared.txt')]).toEqual([claude.tree.folder, 'claude\n']);
+  expect(again.texts('user')).toHaveLength(2);
+  expect(again.texts('notice')).toContainEqual(expect.stringContaining('no line of .worktreeinclude matches'));
+  fs.rmSync(`${main.folder}/.worktreeinclude`);
 });
 
 test('the first prompt waits for the set-up command, which runs in a terminal of its own', async () => {
@@ -101,6 +112,16 @@ test('the first prompt waits for the set-up command, which runs in a terminal of
   expect([main.git('branch'), fs.readdirSync(rig.box.paths.worktrees)]).toEqual(kept);
   await rig.desk.call('addProject', { path: main.folder });
   await rig.desk.call('removeProject', { path: rig.box.home });
+});
+
+test('a commit of everything leaves out what .worktreeinclude copied', async () => {
+  main.write({ '.worktreeinclude': 'secret', secret: 'key' });
+  const agent = await run('demo', '--worktree');
+  for (const name of ['.worktreeinclude', 'secret']) fs.rmSync(`${main.folder}/${name}`);
+  await agent.until(() => agent.texts('notice').includes('Copied 1 file into the worktree: secret'));
+  agent.tree.write({ work: '' });
+  await rig.box.baton('commit', agent.id, '-m', 'Work');
+  expect(agent.tree.git('status', '-s')).toBe('?? secret');
 });
 
 test("an idle session's branch follows its checkout", async () => {

@@ -5,7 +5,8 @@ import { afterAll, expect, test, vi } from 'vitest';
 import { EMPTY_TIMELINE } from '../../src/protocol/timeline';
 import { digestOf } from '../../src/sessions/digest';
 import { mergeWorktree } from '../../src/workspace/merge';
-import { addWorktree, deleteWorktree, unmergedIn } from '../../src/workspace/worktree';
+import { unmergedIn } from '../../src/workspace/unmerged';
+import { addWorktree, deleteWorktree, restoreWorktree } from '../../src/workspace/worktree';
 import { placeOf } from '../../src/workspace/worktree-note';
 import { checkout, makeRepository } from '../rig/repository';
 
@@ -52,6 +53,32 @@ test.each([
   tree.write({ '.env': 'KEY=2', 'notes ü': 'more', 'build/new': '', a: 'new\n' });
   expect((await merge()).files).toEqual(['a']);
   expect(await unmerged()).toMatchObject({ commits: [], files: [], others: ['.env', 'build/', 'notes ü'] });
+});
+
+test('a .worktreeinclude in UTF-16 is refused, and leaves no branch', async () => {
+  const main = repository({ ...FILES, '.worktreeinclude': Buffer.from('\ufeff.env\r\n', 'utf16le') });
+  await expect(branch(main)).rejects.toThrow('Save it as UTF-8');
+  expect(main.git('branch')).toBe('* main');
+});
+
+test('copied folders and links are no loss until they differ, and an edit that git passes over is one', async () => {
+  const main = repository({ ...FILES, '.worktreeinclude': '.env\nbuild/' });
+  main.write({ 'build/deep/out': 'x' });
+  fs.symlinkSync('nowhere', path.join(main.folder, '.env'));
+  const { tree, unmerged } = await branch(main);
+  tree.git('update-index', '--assume-unchanged', 'a');
+  tree.git('update-index', '--skip-worktree', 'b', 'sub/c');
+  expect((await unmerged()).others).toEqual([]);
+  tree.write({ a: 'hidden', b: 'hidden', 'build/deep/out': 'y' });
+  expect((await unmerged()).others).toEqual(['build/', 'a', 'b']);
+});
+
+test('a worktree that was deleted by hand comes back with its commits', async () => {
+  const { tree, worktree, cwd } = await branch();
+  tree.commit({ a: 'kept' });
+  fs.rmSync(tree.folder, { recursive: true });
+  await restoreWorktree(worktree, cwd, env);
+  expect([tree.read('a'), tree.git('branch', '--show-current')]).toEqual(['kept', worktree.branch]);
 });
 
 test('commits and loose work merge into a base that moved, past unrelated changes of the user', async () => {
