@@ -2,6 +2,7 @@ import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { errorCode } from '../system/files';
 
 const BLOCK = 64 * 1024;
+const SHORT = 2048;
 const NEWLINE = 0x0a;
 /** A longer line is passed over, unread. */
 export const MAX_LINE = 64 * 1024 * 1024;
@@ -23,8 +24,11 @@ type Want = (bytes: Buffer) => boolean;
 
 export const DAMAGED = Symbol('damaged');
 
+/** A listing makes thousands of passes, and a new block for each would keep the collector busy. */
+let spare: Buffer | undefined;
+
 /** Opens a file for one pass. A file that does not exist yet has no lines. */
-function* pass(path: string, lines: (file: number, size: number) => Generator<Line>): Generator<Line> {
+function* pass(path: string, lines: (file: number, size: number, buffer: Buffer) => Generator<Line>): Generator<Line> {
   let file: number;
   try {
     file = openSync(path, 'r');
@@ -32,9 +36,12 @@ function* pass(path: string, lines: (file: number, size: number) => Generator<Li
     if (errorCode(error) === 'ENOENT') return;
     throw error;
   }
+  const buffer = spare ?? Buffer.allocUnsafe(BLOCK);
+  spare = undefined;
   try {
-    yield* lines(file, fstatSync(file).size);
+    yield* lines(file, fstatSync(file).size, buffer);
   } finally {
+    spare = buffer;
     closeSync(file);
   }
 }
@@ -49,20 +56,19 @@ function lineAt(file: number, start: number, end: number, block: Buffer, at: num
     return { start, end, complete: readRange(file, end - 1, end)[0] === NEWLINE, record: DAMAGED };
   const within = start >= at && end <= at + block.length;
   const bytes = within ? block.subarray(start - at, end - at) : readRange(file, start, end);
-  const line = { start, end, complete: bytes.at(-1) === NEWLINE };
-  if (want && !want(bytes)) return { ...line, record: undefined };
+  const complete = bytes[bytes.length - 1] === NEWLINE;
+  if (want && !want(bytes)) return { start, end, complete, record: undefined };
   const text = decoder.decode(bytes);
   try {
-    return { ...line, record: /\S/.test(text) ? JSON.parse(text) : undefined };
+    return { start, end, complete, record: /\S/.test(text) ? JSON.parse(text) : undefined };
   } catch {
-    return { ...line, record: DAMAGED };
+    return { start, end, complete, record: DAMAGED };
   }
 }
 
 /** The lines of a JSON Lines file from the offset `from` on. */
 export function linesFrom(path: string, from: number, want?: Want): Generator<Line> {
-  return pass(path, function* (file, size) {
-    const buffer = Buffer.allocUnsafe(BLOCK);
+  return pass(path, function* (file, size, buffer) {
     let start = from;
     for (let at = from; at < size; at += BLOCK) {
       const block = readRange(file, at, Math.min(size, at + BLOCK), buffer);
@@ -77,8 +83,7 @@ export function linesFrom(path: string, from: number, want?: Want): Generator<Li
 
 /** The lines that end at or before the offset `before`, newest first. */
 export function linesBefore(path: string, before: number, want?: Want): Generator<Line> {
-  return pass(path, function* (file, size) {
-    const buffer = Buffer.allocUnsafe(BLOCK);
+  return pass(path, function* (file, size, buffer) {
     let end = Math.min(before, size);
     for (let top = end; top > 0; top -= BLOCK) {
       const at = Math.max(0, top - BLOCK);
@@ -88,6 +93,24 @@ export function linesBefore(path: string, before: number, want?: Want): Generato
         yield lineAt(file, at + index + 1, end, block, at, want);
       }
       if (at === 0) yield lineAt(file, 0, end, block, at, want);
+    }
+  });
+}
+
+/** The short lines that hold `mark`, among those in a file's last `within` bytes, newest first. */
+export function linesWith(path: string, mark: string, within: number): Generator<Line> {
+  return pass(path, function* (file, size, buffer) {
+    for (let top = size; top > Math.max(0, size - within);) {
+      const at = Math.max(0, top - BLOCK);
+      const block = readRange(file, at, top, buffer);
+      // A short line that the block's start cuts is read again, with the next block.
+      const first = at && Math.min(block.indexOf(NEWLINE) + 1 || SHORT, SHORT);
+      for (let start = block.length, found; start > first && (found = block.lastIndexOf(mark, start - 1)) >= first;) {
+        const end = block.indexOf(NEWLINE, found) + 1 || block.length;
+        start = block.lastIndexOf(NEWLINE, found) + 1;
+        if (end - start < SHORT) yield lineAt(file, at + start, at + end, block, at);
+      }
+      top = at + first;
     }
   });
 }

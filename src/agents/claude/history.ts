@@ -1,11 +1,10 @@
-import { statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { cut } from '../../protocol/text';
 import type { Item, Page } from '../../protocol/timeline';
 import { watchFile, watchFolder } from '../../system/watch';
 import { entriesOf } from '../../system/files';
 import type { History, Past, Query } from '../adapter';
-import { linesBefore, linesFrom } from '../lines';
+import { linesFrom, linesWith } from '../lines';
 import { Listing, type Summary } from '../listing';
 import { STEP_CURSOR, stepsUnder, Subagents } from '../subagents';
 import { Transcript } from '../transcript';
@@ -103,16 +102,10 @@ function summarise(path: string): Summary | undefined {
     if (said && (first = { cwd: typeof cwd === 'string' ? cwd : '', text: said.text })) break;
   }
   if (!first) return undefined;
-  const { size } = statSync(path);
   const titles = [];
-  for (const { start, record } of linesBefore(
-    path,
-    size,
-    (bytes) => bytes.length < 2048 && bytes.includes('-title"'),
-  )) {
-    if (record) titles.unshift(record);
+  for (const { record } of linesWith(path, '-title"', TITLE_WITHIN)) {
     // The user's own title stands beside the generated one.
-    if (titles.length > 1 || size - start > TITLE_WITHIN) break;
+    if (record && titles.unshift(record) > 1) break;
   }
   for (const record of titles) translator.read(record, '');
   return {
