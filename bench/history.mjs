@@ -27,7 +27,7 @@ function write(home, cwd, messages) {
   const line = (type, content) => {
     const message = { role: type, content };
     const timestamp = new Date((time += 1000)).toISOString();
-    return `${JSON.stringify({ parentUuid, type, sessionId, cwd, message, timestamp, uuid: (parentUuid = randomUUID()) })}\n`;
+    return `${JSON.stringify({ parentUuid, isSidechain: false, version: '2.1.0', type, sessionId, cwd, message, timestamp, uuid: (parentUuid = randomUUID()) })}\n`;
   };
   fs.mkdirSync(folder, { recursive: true });
   const file = fs.openSync(path.join(folder, `${sessionId}.jsonl`), 'w');
@@ -46,9 +46,11 @@ function write(home, cwd, messages) {
 
 const forget = (home) => fs.rmSync(path.join(home, '.claude/projects'), { recursive: true });
 
-async function transcript({ box, product, server, defer }) {
-  const route = await server.show(write(product.home, product.project ?? box.project, scaled(20_000)));
+async function transcript({ box, product, defer }) {
+  const conversation = write(product.home, product.project ?? box.project, scaled(20_000));
   defer(() => forget(product.home));
+  const server = await product.start(defer);
+  const { route, row } = await server.show(conversation);
   const link = await slowly(server, defer);
   const { kbit } = link;
   // Loading the app is not what is measured.
@@ -57,23 +59,26 @@ async function transcript({ box, product, server, defer }) {
   const page = await phoneFor(app, defer);
   await page.goto(app.url, { waitUntil: 'commit' });
   await shows(page, app.selector);
-  let before;
-  await poll(async () => ((before = link.down), await sleep(2000), link.down === before));
+  await page.evaluate((to) => {
+    window.go = () => (history.pushState(null, '', to), dispatchEvent(new PopStateEvent('popstate')));
+  }, route);
+  if (row) await page.evaluate('go()').then(() => shows(page, row));
+  await poll(async () => link.down === (await sleep(2000).then(() => link.down)));
   link.kbit = kbit;
   // Timed in the page, up to the frame that shows it.
   const ms = await page.evaluate(
-    async ([to, newest]) => {
+    async ([row, newest]) => {
       const start = performance.now();
-      history.pushState(null, '', to);
-      dispatchEvent(new PopStateEvent('popstate'));
+      if (row) document.querySelector(row).click();
+      else window.go();
       while (!document.body.textContent.includes(newest)) {
         if ((await new Promise(requestAnimationFrame)) > start + 30_000) throw new Error('It never showed.');
       }
       return performance.now() - start;
     },
-    [route, NEWEST],
+    [row, NEWEST],
   );
-  return { ms, kB: (link.down - before) / 1000, MB: memory(server.pid, 'VmRSS') };
+  return { ms, MB: memory(server.pid, 'VmRSS') };
 }
 
 async function history({ box, server, defer }) {
@@ -90,8 +95,8 @@ export default {
   transcript: {
     run: transcript,
     needs: 'transcripts',
+    noServer: true,
     ms: [`${many(50)} MB transcript to its newest message, slow link`, 'ms', 270],
-    kB: ['Bytes for that', 'kB'],
     MB: ['Memory with it open', 'MB', 90],
   },
   history: {

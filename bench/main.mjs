@@ -88,6 +88,8 @@ async function measure({ run, noServer, long, runtime, runs: count = long ? 1 : 
 
 try {
   const products = [await baton(box), ...peersIn(box)];
+  // A first start ever makes keys and databases.
+  for (const peer of products.slice(1)) await measure({ run: () => ({}), runs: 1 }, peer).catch(() => {});
   const results = [];
   for (const name of chosen) {
     const spec = MEASURES[name];

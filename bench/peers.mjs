@@ -90,7 +90,7 @@ function cloudcli({ run, project }, root) {
           storage: { 'auth-token': await signIn() },
         }),
         terminal: (port, onText, id = randomUUID()) => attached(() => attach(port, onText, id)),
-        show: (conversation) => `/session/${conversation}`,
+        show: (conversation) => ({ route: `/session/${conversation}` }),
       };
     },
   };
@@ -174,7 +174,7 @@ function hapi({ run, home, project }, root) {
           const { token, sessionId } = await session(conversation);
           const newest = () => api(port, `/api/sessions/${sessionId}/messages?limit=5`, { token });
           await poll(async () => JSON.stringify(await newest()).includes(NEWEST), 500);
-          return `/sessions/${sessionId}`;
+          return { route: `/sessions/${sessionId}` };
         },
       };
     },

@@ -1,5 +1,6 @@
 // A product has a `name`, its `files`, and `start`, which gives a server. That has its page and a bash terminal through
-// any port. One that `resumes` lets a terminal `leave` and `rejoin`. One with `transcripts` can `show` one from its `home`.
+// any port. One that `resumes` lets a terminal `leave` and `rejoin`. One with `transcripts` can `show` one from its
+// `home`, at a route or by a tap on a row there.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
@@ -50,14 +51,15 @@ export async function answers(port, route) {
 }
 
 export async function baton(box) {
-  // The first start ever copies the code and makes the keys.
+  // The first start ever copies and compiles the code, and makes the keys.
   const port = Number(new URL((await box.baton('start', '--json')).url).port);
+  const app = installApp(box.paths, `${ROOT}/dist`);
+  await poll(() => fs.readdirSync(app).some((name) => name.endsWith('.cache')), 100);
   await box.baton('stop');
-  const entry = path.join(installApp(box.paths, `${ROOT}/dist`), 'host.js');
   const command = [
     process.execPath,
     ...NODE_FLAGS,
-    entry,
+    path.join(app, 'host.js'),
     JSON.stringify({ home: box.paths.home, location: 'background' }),
   ];
   const link = async (port) => Object.assign(new URL((await box.baton('pair', '--json')).url), { port }).href;
@@ -88,7 +90,7 @@ export async function baton(box) {
         port,
         page: async (port) => ({ url: await link(port), selector: 'button:has-text("New session")' }),
         terminal: (port, onText) => terminal(port, onText, runtime),
-        show: (conversation) => `/#view=history&past=${conversation}`,
+        show: () => ({ route: '/#view=history', row: '.panes .row' }),
       };
     },
   };

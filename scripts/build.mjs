@@ -46,7 +46,8 @@ const NODE_ENTRIES = {
   extension: 'src/editor/extension.ts',
   uninstall: 'src/editor/uninstall.ts',
   cli: 'src/cli/main.ts',
-  host: 'src/host/main.ts',
+  host: 'src/host/load.ts',
+  'host-bundle': 'src/host/main.ts',
 };
 
 const id = sourceHash();

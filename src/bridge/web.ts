@@ -34,7 +34,7 @@ export interface WebOptions {
 
 /** Serves the phone app and takes sealed connections, on sockets that any listener accepted. */
 export class Web {
-  readonly hostKey: string;
+  private publicKey: string | undefined;
   private readonly strangers = new Strangers();
   private readonly http = createServer((request, response) => this.request(request, response));
   private readonly sockets = new WebSocketServer({
@@ -46,9 +46,13 @@ export class Web {
   private refusals = { minute: 0, count: 0 };
 
   constructor(private readonly options: WebOptions) {
-    this.hostKey = publicKeyOf(options.key);
     this.http.timeout = HTTP_IDLE;
     this.http.on('upgrade', (request, _socket, head) => this.upgrade(request, head));
+  }
+
+  /** Slow to work out, and no page has to wait for it. */
+  get hostKey(): string {
+    return (this.publicKey ??= publicKeyOf(this.options.key));
   }
 
   serve(socket: Socket): void {
@@ -82,7 +86,8 @@ export class Web {
   private routeOf({ headers, socket, url }: IncomingMessage): Route | undefined {
     const { host = '' } = headers;
     // Another machine's app has this key from a pairing link. No other site's page can read it.
-    const origin = url === `${SOCKET_PATH}?${this.hostKey}` ? undefined : headers.origin;
+    const origin =
+      url?.startsWith(SOCKET_PATH) && url === `${SOCKET_PATH}?${this.hostKey}` ? undefined : headers.origin;
     const sharing = this.options.sharing();
     const name = host.toLowerCase();
     const local = socket.localAddress === LOOPBACK && LOCAL_HOST.test(name);
