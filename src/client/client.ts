@@ -161,6 +161,8 @@ export class Client {
         return this.settle(message.id)?.reject(new Problem(message.message, message.code));
       case 'ask':
         return this.onAsk?.(message);
+      case 'glimpse':
+        return this.conversations.get(message.topic)?.conversation.glimpse(message.state as Timeline);
       case 'snapshot':
       case 'actions':
         if (message.topic !== OVERVIEW) return this.conversations.get(message.topic)?.conversation.apply(message);

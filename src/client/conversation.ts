@@ -39,15 +39,23 @@ export class Conversation {
     this.replica.apply(update);
   }
 
+  /** Stands in for the snapshot, as a recalled timeline does. */
+  glimpse(end: Timeline): void {
+    this.replica.state.value ??= end;
+  }
+
   loadOlder(): Promise<void> {
     return (this.loading ??= this.load().finally(() => (this.loading = undefined)));
   }
 
   private async load(): Promise<void> {
     // Pages go before the host's items, and not before those recalled from an earlier run.
-    if (this.state.peek() && !this.position) await when(() => this.replica.state.value && this.position);
+    const asked = this.state.peek();
+    if (asked && !this.position) await when(() => this.replica.state.value && this.position);
     const { generation } = this;
     const state = this.state.peek();
+    // The snapshot may have brought what was asked for.
+    if (state?.items.some(({ id }, at) => at && id === asked?.items[0]?.id)) return;
     const before = state?.items[0]?.cursor;
     if (!state?.older || before === undefined) return;
     this.earlier.value ??= { items: [], older: true };

@@ -13,6 +13,7 @@ import type { Session } from '../sessions/session';
 import type { Sessions } from '../sessions/sessions';
 import type { Log } from '../system/log';
 import { describeIssue } from '../system/stored';
+import { glimpseOf } from './glimpse';
 import type { Handlers } from './handlers';
 import { Terminals } from './terminals';
 
@@ -142,7 +143,11 @@ export class Connection {
     if (received.t === 'unsubscribe') return;
     const { overview, sessions } = this.services;
     // Results share the overview's lane, so a command's effect is there before its result.
-    const send = (sent: ToClient) => this.channel.send(sent, name === OVERVIEW ? '' : name);
+    const send = (sent: ToClient) => {
+      const glimpse = name !== OVERVIEW && this.caller.role === 'device' && !received.from && glimpseOf(sent);
+      if (glimpse) this.channel.send(glimpse, name);
+      this.channel.send(sent, name === OVERVIEW ? '' : name);
+    };
     if (name === OVERVIEW) return void this.subscriptions.set(name, overview.subscribe(send, received.from));
     if (this.subscriptions.size >= MAX_SUBSCRIPTIONS) throw new Error('Too many timelines are subscribed.');
     const ended = new AbortController();

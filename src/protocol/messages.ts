@@ -36,6 +36,8 @@ export type ToClient =
   | { t: 'result'; id: number; value?: unknown }
   | { t: 'error'; id: number; code: string; message: string }
   | ({ t: 'snapshot'; topic: string; state: unknown } & Position)
+  /** The end of the timeline whose snapshot follows. No action applies to it. */
+  | { t: 'glimpse'; topic: string; state: unknown }
   /** `seq` is the number of the last action. An empty list says that nothing was missed. */
   | { t: 'actions'; topic: string; seq: number; actions: unknown[] }
   /** Resize to `size`, then write `data`, which repaints everything. It is empty when only the size changed. */

@@ -8,7 +8,7 @@ import { ConnectionBanner, Empty } from '../ui/states';
 import { useSurface } from '../ui/surface';
 import { age } from './clock';
 import { Button } from './controls';
-import { Past } from './past';
+import { openPast, Past } from './past';
 import { useRead } from './read';
 import { push, route } from './route';
 import { folderName } from './row';
@@ -142,23 +142,26 @@ function Glimpse({ cwd, members }: { cwd: string; members: PastConversation[] })
 
 function Rows({ members }: { members: PastConversation[] }) {
   const overview = useSurface().client.overview.value;
-  const open = (id: string) => {
-    const holder = overview?.sessions.find((each) => each.conversation === id && isLive(each) && !each.can.outside);
-    push(holder ? { session: holder.id } : { ...route.peek(), past: id });
+  const open = (past: PastConversation) => {
+    const holder = overview?.sessions.find(
+      (each) => each.conversation === past.id && isLive(each) && !each.can.outside,
+    );
+    if (holder) push({ session: holder.id });
+    else openPast(past);
   };
   return (
     <>
-      {members.map(({ id, agent, title, updatedAt, running }) => (
-        <button key={id} type="button" class="row" onClick={() => open(id)}>
+      {members.map((past) => (
+        <button key={past.id} type="button" class="row" onClick={() => open(past)}>
           <span class="row-text">
-            <span class="line">{title}</span>{' '}
+            <span class="line">{past.title}</span>{' '}
             <small class="line">
-              {running && (
+              {past.running && (
                 <span class="running">
                   <span class="dot working" /> Running ·{' '}
                 </span>
               )}
-              {overview?.agents.find((each) => each.id === agent)?.label ?? agent} · {age(updatedAt)}
+              {overview?.agents.find((each) => each.id === past.agent)?.label ?? past.agent} · {age(past.updatedAt)}
             </small>
           </span>
           <Icon name="forward" />

@@ -1,13 +1,22 @@
+import type { PastConversation } from '../../src/protocol/overview';
 import { PastChat } from '../ui/past';
 import { Empty } from '../ui/states';
 import { useRead } from './read';
-import { replace, route } from './route';
+import { push, replace, route } from './route';
 import { folderName } from './row';
 import { Bar, Unanswered } from './view';
 
+/** What the list knew, which spares a round trip. */
+let tapped: PastConversation | undefined;
+
+export function openPast(conversation: PastConversation): void {
+  tapped = conversation;
+  push({ ...route.peek(), past: conversation.id });
+}
+
 export function Past({ id }: { id: string }) {
   const read = useRead('history', { id });
-  const past = read.value?.conversations[0];
+  const past = read.value ? read.value.conversations[0] : tapped?.id === id ? tapped : undefined;
   return (
     <div class="view past">
       <Bar
