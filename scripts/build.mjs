@@ -25,7 +25,8 @@ function sourceHash() {
 
 /** node-pty loads its binaries by path, so it stays beside the bundles, with its prebuilds for all platforms. */
 function copyNodePty() {
-  const filter = (file) => !/\.(pdb|map|test\.js)$/.test(file);
+  // The folder `conpty` serves only the option `useConptyDll`. Baton uses the ConPTY of Windows itself.
+  const filter = (file) => !/\.(pdb|map|test\.js)$|[\\/]conpty$/.test(file);
   for (const part of ['lib', 'prebuilds', 'package.json', 'LICENSE']) {
     fs.cpSync(`node_modules/node-pty/${part}`, `dist/node-pty/${part}`, { recursive: true, filter });
   }

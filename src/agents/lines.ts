@@ -46,7 +46,7 @@ function* pass(path: string, lines: (file: number, size: number, buffer: Buffer)
   }
 }
 
-function readRange(file: number, start: number, end: number, into = Buffer.allocUnsafe(end - start)): Buffer {
+function readRange(file: number, start: number, end: number, into: Buffer = Buffer.allocUnsafe(end - start)): Buffer {
   return into.subarray(0, readSync(file, into, 0, end - start, start));
 }
 

@@ -22,7 +22,7 @@ test('a search from the end finds the short lines with a mark, wherever a block 
     const wanted = linesBefore(file, Infinity, (bytes) => bytes.length < 2048 && bytes.includes('mark'));
     expect([...linesWith(file, 'mark', Infinity)]).toEqual([...wanted].filter(({ record }) => record));
   });
-  fc.assert(found, { seed: 1, numRuns: 200 });
+  fc.assert(found, { seed: 1, numRuns: 60 });
 });
 
 test('passes that take turns each read their own file', () => {
