@@ -7,6 +7,8 @@ import type { Item } from './timeline';
 export const MAX_AGENT_MESSAGE = 20_000;
 
 const HEADING = /^\s*\[Message from the agent ("(?:[^"\\\n]|\\["\\@])*"), not from the user\.[^\]\n]*\]\s*/;
+/** What Baton puts before a prompt to tell the agent of an undo. */
+const NEWS = /^(\[Baton\] The user .*\n)+\n/;
 /** Claude Code attaches the file behind an `@` unasked, also from outside the project. */
 const OUTSIDE_FILE = /(?<![\w\\])@(?=[/\\~"]|\w:[\\/])/g;
 const ANY_FILE = /(?<![\w\\])@/g;
@@ -28,14 +30,18 @@ export function unwrap(prompt: string): { by: string; text: string } | undefined
   return heading ? { by: name.slice(1, -1).replace(/\\(.)/g, '$1'), text: prompt.slice(heading.length) } : undefined;
 }
 
+export const withoutNews = (prompt: string): string => prompt.replace(NEWS, '');
+
 /** Agents store a message under the user's name, and the call that sent one under the tool's. */
 export function asMessage(item: Item): Item {
   const to =
     /(^|baton[\W_]+)send_message$/.test(item.tool?.name ?? '') &&
     /"to": ?"([^"]{1,120})"/.exec(item.tool?.input ?? '')?.[1];
-  if (to) return { ...item, text: `Message to ${to}` };
-  const message = item.kind === 'user' && unwrap(item.text);
-  return message ? { ...item, ...message, kind: 'message' } : item;
+  if (to && item.tool) return { ...item, text: `Message to ${to}`, tool: { ...item.tool, name: 'Message' } };
+  if (item.kind !== 'user') return item;
+  const message = unwrap(item.text);
+  if (message) return { ...item, ...message, kind: 'message' };
+  return NEWS.test(item.text) ? { ...item, text: withoutNews(item.text) } : item;
 }
 
 /** For a conversation that a message began. A title may be cut off inside the heading. */

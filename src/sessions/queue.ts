@@ -1,7 +1,7 @@
 import type { Delivery, Driver, Outgoing } from '../agents/adapter';
 import type { Changes } from '../agents/changes';
 import type { Args } from '../protocol/commands';
-import { unwrap } from '../protocol/envelope';
+import { unwrap, withoutNews } from '../protocol/envelope';
 import { Problem } from '../protocol/errors';
 import { MAX_QUEUED_PROMPTS } from '../protocol/limits';
 import type { Abilities } from '../protocol/overview';
@@ -43,7 +43,7 @@ export class Queue {
   get prompts(): Prompt[] {
     return this.record.value.queue.map(({ after: _, ...prompt }) => {
       const message = unwrap(prompt.text);
-      return message ? { ...prompt, ...message, message: true } : prompt;
+      return message ? { ...prompt, ...message, message: true } : { ...prompt, text: withoutNews(prompt.text) };
     });
   }
 
@@ -151,7 +151,7 @@ export class Queue {
   private check(prompt: StoredPrompt): StoredPrompt[] {
     const { said } = this;
     const since = said.slice(said.findLastIndex(({ id }) => id === prompt.after) + 1);
-    const wanted = squeeze(plain(unwrap(prompt.text)?.text ?? prompt.text));
+    const wanted = squeeze(plain(unwrap(prompt.text)?.text ?? withoutNews(prompt.text)));
     const isIt = ({ text }: Item) => (prompt.files ? squeeze(text).includes(wanted) : squeeze(text) === wanted);
     return since.some(isIt) ? [] : [{ ...prompt, state: 'unconfirmed' }];
   }

@@ -75,6 +75,7 @@ test('four scopes, marks, and an undo that keeps a later edit, tells the agent a
     expect.stringMatching(/undid .*"src\/a.txt".*\n\nnext$/),
     'and next',
   ]);
+  expect(agent.texts('user').slice(-2)).toEqual(['next', 'and next']);
 
   await rig.box.baton('undo', session, '--step', done.step);
   expect(agent.read('src/a.txt')).toBe(lines('ONE', 'FIVE'));

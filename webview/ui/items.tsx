@@ -9,6 +9,8 @@ import { Markdown } from './markdown';
 import { more } from './more';
 import { useSurface } from './surface';
 
+/** The agent needs the whole path of an attachment, and the user only its name. */
+const UPLOAD_FOLDER = /^(Attached file: ).*[\\/]uploads[\\/]\w+[\\/]file-/gm;
 const DIFF_PREVIEW = 12;
 
 const TOOL_STATES: Record<Tool['state'] | 'waiting', { icon: IconName; word?: string }> = {
@@ -121,7 +123,7 @@ function Entry({ session, item: given, waiting, steps }: RowProps) {
   switch (item.kind) {
     case 'user':
       return (
-        <Bubble text={text} caption={by && `From ${by}`}>
+        <Bubble text={text.replace(UPLOAD_FOLDER, '$1')} caption={by && `From ${by}`}>
           {showAll}
         </Bubble>
       );
@@ -202,7 +204,12 @@ function ToolCall({ item, waiting, steps, children }: Omit<RowProps, 'session'> 
   // A summary may begin with the tool's name, which the row already has.
   const summary = `${item.text} `.startsWith(`${name} `) ? item.text.slice(name.length) : item.text;
   return (
-    <Fold class={`tool ${shown}`} open={diff && state === 'done'} {...{ icon, name, summary, aside }}>
+    <Fold
+      class={`tool ${shown}`}
+      open={diff && state === 'done'}
+      name={name.replace(/^mcp__.+?__/, '')}
+      {...{ icon, summary, aside }}
+    >
       {diff ? <DiffView diff={diff} preview={DIFF_PREVIEW} /> : <pre class="block">{reveal(input ?? item.text)}</pre>}
       {steps && <Steps {...steps} />}
       {output && !(diff && state === 'done') && (
