@@ -20,7 +20,9 @@ const REFUSALS_LOGGED_PER_MINUTE = 30;
 
 /** The spellings of loopback. With any port, since a forwarded one may differ from ours. */
 const LOCAL_HOST = /^(127\.0\.0\.1|localhost|\[::1\]|\[::ffff:7f00:1\])(:\d+)?$/;
-const FOREIGN = 'Baton is not shared at this address. Run "Baton: Continue on phone" on the computer, and choose it.';
+const FOREIGN =
+  '<meta name="viewport" content="width=device-width">' +
+  'Baton is not shared at this address. Run "Baton: Continue on phone" on the computer, and choose it.';
 
 export interface WebOptions {
   appFolder: string;
@@ -104,7 +106,7 @@ export class Web {
 
   private request(request: IncomingMessage, response: ServerResponse): void {
     const [path = ''] = (request.url ?? '').split('?');
-    if (!this.routeOf(request)) reply(response, 403, FOREIGN);
+    if (!this.routeOf(request)) reply(response, 403, FOREIGN, { 'Content-Type': 'text/html; charset=utf-8' });
     else if (request.method !== 'GET' && request.method !== 'HEAD') reply(response, 405, '', { Allow: 'GET, HEAD' });
     else if (path === '/healthz') reply(response, 200, 'ok\n');
     else if (path === KEY_PATH) reply(response, 200, this.hostKey);

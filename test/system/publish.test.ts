@@ -85,7 +85,7 @@ test('the phone commits, pushes and opens a pull request', async () => {
   write({ 'a.txt': 'changed\n', 'b.txt': 'on disk\n', 'src/new.ts': 'new\n' });
   const { page, button, sees } = await rig.pairedPhone(id, { reducedMotion: 'reduce' });
   await button('Session menu').tap();
-  await button('Commit and push').tap();
+  await button('Commit').tap();
   await page.getByRole('textbox', { name: 'Commit message' }).fill('Add the new part');
   await page.reload();
   await sees('staged in another version');

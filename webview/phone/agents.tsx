@@ -111,7 +111,11 @@ function Details(checked: Checked) {
         )}
       </dl>
       {agent.enabled && status === 'launch_error' && <Failure error={diagnosis?.error} />}
-      {agent.enabled && status === 'missing_binary' && <p class="note">{withCode(diagnosis?.error ?? '')}</p>}
+      {agent.enabled && status === 'missing_binary' && (
+        <p class="note">
+          <span>{withCode(diagnosis?.error ?? '')}</span>
+        </p>
+      )}
       {!agent.enabled ? (
         <SwitchOn agent={agent} />
       ) : status === 'ready' ? (

@@ -10,7 +10,7 @@ import { cardsOf, Requests, type RequestsProps } from '../ui/requests';
 import { ConnectionBanner, Empty } from '../ui/states';
 import { useSurface } from '../ui/surface';
 import { clockTime } from '../ui/time';
-import { Button } from './controls';
+import { arrive, Button } from './controls';
 import { lazy } from './lazy';
 import type { Machine } from './machines';
 import { push, route, type Route } from './route';
@@ -70,7 +70,9 @@ export function Home({ machine }: { machine: Machine }) {
             {overview.machine}
             {!live && ' · last known state'}
           </small>
-          <h1>{waiting ? `${waiting} ${waiting > 1 ? 'sessions need' : 'session needs'} you` : calm}</h1>
+          <h1 tabIndex={-1} ref={arrive} aria-live="polite">
+            {waiting ? `${waiting} ${waiting > 1 ? 'sessions need' : 'session needs'} you` : calm}
+          </h1>
           <Button kind="quiet" label="Settings" onClick={openSettings}>
             <Icon name="settings" />
           </Button>

@@ -24,7 +24,7 @@ export function Picker({ label, value, shown, hint, onChange, children }: Picker
       <span class="row-text" aria-hidden="true">
         <span class="line">{shown}</span>
         {hint && (
-          <small class="line path">
+          <small class={hint === value ? 'line path' : undefined}>
             <bdi>{hint}</bdi>
           </small>
         )}
@@ -48,7 +48,7 @@ interface EntryProps {
 export function Entry({ label, secret, onInput, ...props }: EntryProps) {
   const type = secret ? ({ type: 'password' } as const) : ({ type: 'text' } as const);
   return (
-    <label class="row entry">
+    <label class="row typed">
       {label}
       <input
         {...props}

@@ -4,7 +4,7 @@ import { isLive, type Session } from '../../src/protocol/overview';
 import { Failure, useAction } from '../ui/action';
 import { hasChat } from '../ui/chat';
 import { Field } from '../ui/field';
-import { Icon, type IconName } from '../ui/icon';
+import { Glyph, Icon, type IconName } from '../ui/icon';
 import { useSurface } from '../ui/surface';
 import { Button } from './controls';
 import { lazy } from './lazy';
@@ -13,8 +13,17 @@ import { pushOf } from './notifications';
 import { closeSheet, home, replace, route, type Route } from './route';
 import { Sheet } from './sheet';
 import { Discard, Merge, Switch } from './worktree';
+import './menu.css';
 
 const Tasks = lazy(async () => (await import('./tasks')).Tasks);
+
+const GLYPHS = {
+  commit: 'M3 12h5.5M15.5 12H21M8.5 12a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0-7 0',
+  merge:
+    'M7 8v12.5M7 8c0 4 3 6.5 8 6.5M4.8 5.8a2.2 2.2 0 1 0 4.4 0a2.2 2.2 0 1 0-4.4 0M15 14.5a2.2 2.2 0 1 0 4.4 0a2.2 2.2 0 1 0-4.4 0',
+  play: 'M8.5 5.5l10 6.5-10 6.5z',
+};
+const isGlyph = (name: string): name is keyof typeof GLYPHS => name in GLYPHS;
 
 export function Menu({ session, machine }: { session: Session; machine: Machine }) {
   switch (route.value.sheet) {
@@ -42,9 +51,9 @@ function Actions({ session, machine }: { session: Session; machine: Machine }) {
   const { run, busy, error } = useAction();
   const { id, launch, archived } = session;
   const live = isLive(session);
-  const item = (icon: IconName, label: string, action: () => Promise<void>, hint?: string) => (
+  const item = (icon: IconName | keyof typeof GLYPHS, label: string, action: () => Promise<void>, hint?: string) => (
     <button type="button" class={`row ${icon}`} disabled={busy} onClick={() => run(action)}>
-      <Icon name={icon} />
+      {isGlyph(icon) ? <Glyph name={icon} path={GLYPHS[icon]} /> : <Icon name={icon} />}
       <span class="row-text">{label}</span> {hint && <small>{hint}</small>}
     </button>
   );
@@ -52,27 +61,34 @@ function Actions({ session, machine }: { session: Session; machine: Machine }) {
   const show = (page: string) => async () => replace({ ...route.peek(), sheet: undefined, page });
   const end = (command: 'stop' | 'restart') => () => client.call(command, { session: id, launch }).then(closeSheet);
   const owns = ownsWorktree(session, client.overview.value?.sessions ?? []);
+  const inWorktree = session.worktree && !session.prepares;
   const push = pushOf(machine, client.overview.value);
   const muted = push.muted.includes(id);
   const mute = () => client.call('setPush', { mute: { session: id, muted: !muted } }).then(closeSheet);
   const archive = () => client.call('archive', { session: id, archived: !archived }).then(archived ? closeSheet : home);
   return (
     <Sheet title={session.title ?? session.name}>
-      <div class="list">
+      <Failure error={error} />
+      <div class="tiles">
         {item('folder', 'Files', show('files'))}
-        {item('up', 'Commit and push', show('commit'))}
-        {item('terminal', 'Tasks', open('tasks'))}
-        {session.worktree && !session.prepares && item('check', 'Merge worktree', open('merge'))}
+        {item('commit', 'Commit', show('commit'))}
+        {item('play', 'Tasks', open('tasks'))}
+      </div>
+      <div class="list">
+        {inWorktree && item('merge', 'Merge worktree', open('merge'))}
         {hasChat(session, client.overview.value) && item('right', 'Continue with another agent', open('switch'))}
+      </div>
+      <div class="tiles">
         {item('edit', 'Rename', open('rename'))}
-        {push.state === 'on' && item('bell', muted ? 'Unmute' : 'Mute', mute, 'On this device')}
-        {live && item('stop', 'Stop', end('stop'), 'You can resume it')}
+        {push.state === 'on' && item('bell', muted ? 'Unmute' : 'Mute', mute)}
         {item('restart', live ? 'Restart' : 'Resume', end('restart'))}
+        {live && item('stop', 'Stop', end('stop'))}
+      </div>
+      <div class="list">
         {item('archive', archived ? 'Unarchive' : 'Archive', archive, live ? 'Also stops it' : undefined)}
         {!owns && item('trash', 'Remove', open('remove'))}
-        {session.worktree && !session.prepares && item('trash', 'Discard worktree', open('discard'))}
+        {inWorktree && item('trash', 'Discard worktree', open('discard'))}
       </div>
-      <Failure error={error} />
     </Sheet>
   );
 }

@@ -169,7 +169,7 @@ function Launch({ overview: { projects, agents }, form, save, browse }: LaunchPr
               label="Works in"
               value={place}
               shown={PLACES[place].label}
-              hint={offer === 'first' ? 'Another agent is in this folder' : undefined}
+              hint={offer === 'first' ? 'The folder is in use' : undefined}
               onChange={(value) => change({ place: value })}
             >
               {Object.entries(PLACES).map(([value, { label }]) => (

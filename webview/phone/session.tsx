@@ -1,11 +1,11 @@
-import { useEffect, useRef } from 'preact/hooks';
+import { useEffect, useMemo, useRef } from 'preact/hooks';
 import type { Overview, Session, Status } from '../../src/protocol/overview';
 import { needsYou } from '../../src/protocol/push';
 import { Chat, hasChat } from '../ui/chat';
 import { Icon } from '../ui/icon';
 import { ModeBadge } from '../ui/states';
-import { useSurface } from '../ui/surface';
-import { Button } from './controls';
+import { SurfaceContext, useSurface, type Surface } from '../ui/surface';
+import { arrive, Button } from './controls';
 import { waitingElsewhere } from './elsewhere';
 import { lazy } from './lazy';
 import type { Machine } from './machines';
@@ -43,6 +43,24 @@ export function tabOf(session: Session, overview: Overview | undefined) {
   return tabs.find((tab) => tab === route.value.tab) ?? tabs[0];
 }
 
+function stepTab({ key, target }: KeyboardEvent): void {
+  if (!(target instanceof Element)) return;
+  const next = { ArrowLeft: target.previousSibling, ArrowRight: target.nextSibling }[key];
+  if (!(next instanceof HTMLElement)) return;
+  next.focus();
+  next.click();
+}
+
+/** The session's own surface, on which a file's name opens that file. */
+function useFileLinks(cwd: string | undefined): Surface {
+  const surface = useSurface();
+  const openFile = (named: string, line?: number) => {
+    const path = named.replace(`${cwd}/`, '').replace(/^\.\//, '');
+    push({ ...route.peek(), page: 'files', path, line: line?.toString() });
+  };
+  return useMemo(() => ({ ...surface, openFile }), [surface, cwd]);
+}
+
 /** A trust or sign-in screen at launch opens the terminal, since only that can answer it. */
 function useLaunchDialog(session: Session | undefined): void {
   const starting = useRef(false);
@@ -63,9 +81,10 @@ export function SessionScreen({ id, machine }: { id: string; machine: Machine })
   const shown = session ? tabOf(session, overview) : 'chat';
   const live = client.link.value.state === 'online';
   const Page = PAGES.get(route.value.page ?? '');
+  const surface = useFileLinks(session?.cwd);
   useLaunchDialog(session);
   return (
-    <>
+    <SurfaceContext.Provider value={surface}>
       <header class="bar">
         <Button kind="quiet" label={others ? `Back, ${others} waiting` : 'Back'} onClick={home}>
           <Icon name="back" />
@@ -75,7 +94,10 @@ export function SessionScreen({ id, machine }: { id: string; machine: Machine })
           <>
             <div class="bar-title">
               <div class="bar-name">
-                <h1 class="line">{session.name}</h1> <small class="line">on {overview?.machine}</small>
+                <h1 class="line" tabIndex={-1} ref={arrive}>
+                  {session.name}
+                </h1>{' '}
+                <small class="line">on {overview?.machine}</small>
                 <ModeBadge session={session} />
               </div>
               <small class="line">
@@ -90,7 +112,7 @@ export function SessionScreen({ id, machine }: { id: string; machine: Machine })
         )}
       </header>
       {session && hasChat(session, overview) && (
-        <nav class="tabs" role="tablist">
+        <nav class="tabs" role="tablist" onKeyDown={stepTab}>
           {tabsOf(session, overview).map((tab) => (
             <button
               type="button"
@@ -118,6 +140,6 @@ export function SessionScreen({ id, machine }: { id: string; machine: Machine })
         </div>
       )}
       {session && route.value.sheet && <Menu session={session} machine={machine} />}
-    </>
+    </SurfaceContext.Provider>
   );
 }

@@ -3,7 +3,7 @@ import type { ComponentChildren } from 'preact';
 import { Icon } from '../ui/icon';
 import { Empty } from '../ui/states';
 import { useSurface } from '../ui/surface';
-import { Button } from './controls';
+import { arrive, Button } from './controls';
 import type { Read } from './read';
 import { back, type Route } from './route';
 import './view.css';
@@ -24,7 +24,9 @@ export function Bar({ title, subtitle, parent, children }: BarProps) {
         <Icon name="back" />
       </Button>
       <div class="bar-title">
-        <h1 class="line">{title}</h1>
+        <h1 class="line" tabIndex={-1} ref={arrive}>
+          {title}
+        </h1>
         {subtitle && <small class="line">{subtitle}</small>}
       </div>
       {children ?? <span class="bar-gap" />}

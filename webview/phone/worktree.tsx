@@ -8,14 +8,14 @@ import { Field } from '../ui/field';
 import { useSurface } from '../ui/surface';
 import { Button } from './controls';
 import { useRead } from './read';
-import { closeSheet, home, replace } from './route';
+import { closeSheet, home, openSheet, replace } from './route';
 import { Sheet } from './sheet';
 import './worktree.css';
 
 function Lists({ groups }: { groups: ReturnType<typeof groupsOf> }) {
   return groups.map(({ title, entries }) => (
     <section key={title} class="unmerged" aria-label={title}>
-      <h3>
+      <h3 class="caption">
         {title} · {entries.length}
       </h3>
       <pre tabIndex={0}>{entries.map(entryText).join('\n')}</pre>
@@ -46,7 +46,10 @@ export function Merge({ session: { id: session, name, title } }: { session: Sess
               Hand to agent
             </Button>
           )}
-          <Button onClick={closeSheet}>{prompt ? 'Not now' : 'Done'}</Button>
+          {outcome !== 'conflict' && <Button onClick={() => openSheet('discard')}>Discard worktree</Button>}
+          <Button kind={prompt ? 'secondary' : 'primary'} onClick={closeSheet}>
+            {prompt ? 'Not now' : 'Done'}
+          </Button>
         </div>
       </Sheet>
     );
@@ -59,7 +62,7 @@ export function Merge({ session: { id: session, name, title } }: { session: Sess
       <Lists groups={groups} />
       {!!unmerged?.files.length && (
         <section class="unmerged">
-          <h3>Commit message</h3>
+          <h3 class="caption">Commit message</h3>
           <Field label="Commit message" value={message} onInput={setMessage} onSubmit={merge} />
         </section>
       )}
@@ -105,5 +108,8 @@ export function Discard({ session: { id: session, name } }: { session: Session }
 export const Switch = ({ session }: { session: Session }) => (
   <Sheet title="Continue with another agent">
     <OtherAgents session={session} onStarted={(id) => replace({ session: id })} />
+    <Button kind="quiet" onClick={() => replace({ view: 'agents' })}>
+      Open Agents
+    </Button>
   </Sheet>
 );

@@ -22,6 +22,7 @@ export class Follower {
   private scroller: HTMLElement | undefined;
   private anchor: { row: HTMLElement; top: number } | undefined;
   private lastTop = 0;
+  private lastWidth = 0;
 
   /** Without `place`, it starts at the end. */
   constructor(
@@ -71,7 +72,9 @@ export class Follower {
 
     const { anchor, lastTop } = this;
     const end = scroller.scrollHeight - scroller.clientHeight;
-    const movedUp = scroller.scrollTop < Math.min(lastTop, end) - 1;
+    // When a phone is turned, the lines break anew and the browser moves the view.
+    const movedUp = scroller.clientWidth === this.lastWidth && scroller.scrollTop < Math.min(lastTop, end) - 1;
+    this.lastWidth = scroller.clientWidth;
     if (movedUp) this.following.value = false;
     if (this.following.peek()) {
       if (scroller.scrollTop < end - 1) scroller.scrollTop = end;

@@ -25,8 +25,9 @@ export interface Surface {
   openChat(session: string): void;
   /** Shows one turn's changes, from where it can be undone. */
   openChanges(session: string, step: string): void;
-  /** Given where there is an editor. `openEdit` shows a request's edit as a diff. */
+  /** Given where the session's files can be shown. */
   openFile?: (path: string, line?: number) => void;
+  /** Shows a request's edit in the editor's diff. */
   openEdit?: (request: string) => void;
   /** The IndexedDB database in which attachments wait until they are uploaded. */
   database?: string;

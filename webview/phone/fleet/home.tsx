@@ -7,7 +7,7 @@ import { Failure } from '../../ui/action';
 import { Icon } from '../../ui/icon';
 import { SurfaceContext, useSurface } from '../../ui/surface';
 import { surfaceOf } from '../app';
-import { Button } from '../controls';
+import { arrive, Button } from '../controls';
 import { enter } from '../entry';
 import { Orphans, Sessions, Toolbar } from '../home';
 import { lazy } from '../lazy';
@@ -59,7 +59,9 @@ export function FleetHome() {
           <small class="line" role="status">
             {online} of {all.length} {all.length === 1 ? 'machine' : 'machines'} online
           </small>
-          <h1>{waiting ? `${waiting} ${waiting > 1 ? 'sessions need' : 'session needs'} you` : calm}</h1>
+          <h1 tabIndex={-1} ref={arrive} aria-live="polite">
+            {waiting ? `${waiting} ${waiting > 1 ? 'sessions need' : 'session needs'} you` : calm}
+          </h1>
           <Button kind="quiet" label="Settings" onClick={() => ask({ ...route.peek(), sheet: 'settings' })}>
             <Icon name="settings" />
           </Button>

@@ -135,7 +135,7 @@ function Editor({ comments, place }: { comments: Comments; place: Place }) {
         onInput={write}
         onSubmit={closeSheet}
       />
-      <div class="pair">
+      <div class="buttons">
         <Button onClick={() => (write(''), closeSheet())}>Delete</Button>
         <Button kind="primary" onClick={closeSheet}>
           Done

@@ -135,7 +135,7 @@ function Publishing({ session, repository: { branch, remote, ahead, subject, gh 
   const [url, setUrl] = useState('');
   if (subject === null) return null;
   if (!branch) return <p class="note">No branch is checked out, so there is nothing to push.</p>;
-  if (!remote) return <p class="note">This repository has no remote to push to.</p>;
+  if (!remote) return <p class="note">There is no remote to push to. Add one with git on your computer.</p>;
   const push = () => start('Pushing…', () => client.call('push', { session }).then(() => `Pushed to ${remote}.`));
   const open = () =>
     start('Opening the pull request…', async () => {
@@ -168,7 +168,7 @@ function Publishing({ session, repository: { branch, remote, ahead, subject, gh 
             <input type="checkbox" checked={form.draft} onChange={() => setForm({ ...form, draft: !form.draft })} />
             Open it as a draft
           </label>
-          <div class="pair">
+          <div class="buttons">
             <Button onClick={() => setForm(undefined)}>Cancel</Button>
             <Button kind="primary" disabled={busy} onClick={open}>
               Push and open
@@ -176,7 +176,7 @@ function Publishing({ session, repository: { branch, remote, ahead, subject, gh 
           </div>
         </>
       ) : (
-        <div class="pair">
+        <div class="buttons">
           <Button disabled={busy || ahead === 0} onClick={push}>
             Push
           </Button>

@@ -2,6 +2,7 @@ import { useMemo, useRef, useState } from 'preact/hooks';
 import type { Session } from '../../../src/protocol/overview';
 import type { Browsed } from '../../../src/protocol/project';
 import { reveal } from '../../../src/protocol/text';
+import { Failure } from '../../ui/action';
 import { hasChat } from '../../ui/chat';
 import { Field } from '../../ui/field';
 import { Formatted, LocalLink, type LinkProps } from '../../ui/formatted';
@@ -43,7 +44,16 @@ export function Files({ session: whole }: { session: Session }) {
         parent={{ session, tab: 'changes' }}
       />
       <ConnectionBanner />
-      {!found ? (
+      {!found && read.error && path ? (
+        <Folder
+          session={session}
+          path=""
+          kind="folder"
+          entries={[]}
+          more={false}
+          missed={{ path, error: read.error }}
+        />
+      ) : !found ? (
         <Unanswered read={read} title="Loading…" />
       ) : found.kind === 'folder' ? (
         <Folder session={session} path={path} {...found} />
@@ -71,8 +81,13 @@ function sourceOf(found: Browsed, path: string): string | undefined {
   return `data:image/svg+xml,${encodeURIComponent(found.text)}`;
 }
 
-function Folder({ session, path, entries, more }: Place & Extract<Browsed, { kind: 'folder' }>) {
-  const [typed, setTyped] = useState('');
+interface FolderProps extends Place, Extract<Browsed, { kind: 'folder' }> {
+  /** A file that did not open. Agents often name one without its folder, so the search starts with its name. */
+  missed?: { path: string; error: string };
+}
+
+function Folder({ session, path, entries, more, missed }: FolderProps) {
+  const [typed, setTyped] = useState(nameOf(missed?.path ?? ''));
   const query = typed.trim();
   const search = useRead('files', query ? { session, query } : undefined);
   const matches = search.value?.map((name) => ({
@@ -87,6 +102,7 @@ function Folder({ session, path, entries, more }: Place & Extract<Browsed, { kin
         <Field verbatim label="Find a file" value={typed} onInput={setTyped} onSubmit={() => {}} />
       </div>
       <div class="reading entries">
+        <Failure error={missed?.error} />
         <Paged
           items={shown ?? []}
           draw={({ name, kind }) => (
@@ -102,7 +118,16 @@ function Folder({ session, path, entries, more }: Place & Extract<Browsed, { kin
           )}
         />
         {!shown && <Unanswered read={search} title="Searching…" />}
-        {shown?.length === 0 && <Empty icon="folder" title={query ? 'No file matches' : 'This folder is empty'} />}
+        {shown?.length === 0 &&
+          (query || missed ? (
+            <Empty
+              icon="folder"
+              title="No file matches"
+              text="Type a part of its name. Files that git ignores are not searched."
+            />
+          ) : (
+            <Empty icon="folder" title="This folder is empty" />
+          ))}
         {more && !query && <p class="note withheld">There are more than these. Find the others by name.</p>}
       </div>
     </>

@@ -95,7 +95,7 @@ function Built({ rows, start, path, comments, at }: Part) {
   return (
     <>
       {painted.map(([{ kind, line, text }, nodes]) => {
-        if (kind === 'note') return <small class="between">{text}</small>;
+        if (kind === 'note') return <small class="gap">{text}</small>;
         const place = { path, line, old: kind === 'removed' || undefined, code: cut(text.trim(), 200) };
         const comment = here?.find((each) => comments?.same(each, place));
         const number = [line, <i>{SIGNS[kind]}</i>];

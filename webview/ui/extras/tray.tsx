@@ -37,6 +37,7 @@ export function Tray({ draft, input, run }: Composing) {
 
   const files = draft.files.value;
   if (!files.length) return null;
+  const refused = files.find(({ error }) => error);
   return (
     <>
       <ul class="tray" aria-label="Attachments">
@@ -57,7 +58,15 @@ export function Tray({ draft, input, run }: Composing) {
           </li>
         ))}
       </ul>
-      <Failure error={files.find(({ error }) => error)?.error} />
+      <Failure
+        error={
+          refused && (
+            <>
+              {refused.name}: {refused.error}
+            </>
+          )
+        }
+      />
     </>
   );
 }
