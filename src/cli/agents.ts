@@ -8,14 +8,18 @@ import { type Format, Misuse, note, print, say, table } from './output';
 
 export async function doctor(agent: string | undefined, options: Format): Promise<void> {
   const host = await connect();
-  const [{ agents, tmux }, routes, { problems }] = await Promise.all([
+  const [{ agents, tmux }, routes, { problems, agents: known }] = await Promise.all([
     host.call('doctor', { agent }),
     host.call('routes', {}),
     host.state(),
   ]);
   print(options, { agents, tmux, routes, problems }, () => {
     const rows = agents.map(({ id, status, version, path, signedIn }) => {
-      const next = status === 'missing_binary' ? `\`baton doctor ${id}\` says how to get it` : (path ?? '');
+      const installs = known.some((each) => each.id === id && each.install);
+      const remedy = installs
+        ? `\`baton install ${id}\` gets it`
+        : `\`baton config agents.${id}.command PATH\` says where it is`;
+      const next = status === 'missing_binary' ? remedy : (path ?? '');
       return [id, status, version ?? '', signedIn === false ? `signed out: \`baton signin ${id}\`` : next];
     });
     const lacking = `${tmux ? `tmux ${tmux.version} is too old` : 'There is no tmux'}. With 3.3 or later, sessions outlive the host.`;

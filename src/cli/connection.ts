@@ -3,11 +3,13 @@ import { when } from '../client/when';
 import { dialHost } from '../local/dial';
 import { launchHost } from '../local/launch';
 import { LOCAL_WINDOW } from '../protocol/channel';
+import type { Args, Command, Result } from '../protocol/commands';
 import { Problem, Refusal } from '../protocol/errors';
 import type { Overview, Session } from '../protocol/overview';
 import { oneLine } from '../protocol/text';
 import { filterEnv } from '../system/environment';
 import { batonHome, pathsIn } from '../system/paths';
+import { showProgress, SLOW } from './progress';
 
 export const paths = pathsIn(batonHome());
 
@@ -36,6 +38,11 @@ export class Connection extends Client {
     opened.push(this);
   }
 
+  override call<C extends Command>(command: C, args: Args<C>): Promise<Result<C>> {
+    const [doing, result] = [SLOW[command], super.call(command, args)];
+    return doing ? showProgress(doing, result) : result;
+  }
+
   /** Waits for the first truthy result of `probe`, which may read other live state too. */
   until<T>(probe: (overview: Overview) => T | undefined | false): Promise<T> {
     return when(() => {
@@ -61,7 +68,7 @@ export class Connection extends Client {
 
 /** Connects to the host, which it starts if need be. */
 export async function connect(port?: number): Promise<Connection> {
-  if (!byAgent) await launchHost({ paths, dist: __dirname, port });
+  if (!byAgent) await showProgress('Starting the host', launchHost({ paths, dist: __dirname, port }));
   return new Connection();
 }
 

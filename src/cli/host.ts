@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { when } from '../client/when';
 import { Problem } from '../protocol/errors';
 import { logReader } from '../system/log';
-import { connect, connectIfRunning, paths } from './connection';
+import { connect, connectIfRunning, paths, type Connection } from './connection';
 import { type Format, Misuse, print, table, toJson } from './output';
 
 const FOLLOW_EVERY = 200;
@@ -25,8 +25,13 @@ export async function start(options: Start): Promise<void> {
 }
 
 export async function stop(options: Format): Promise<void> {
-  const stopped = await shutDown();
-  print(options, { running: false, stopped }, () => (stopped ? 'Stopped the host.' : 'The host was not running.'));
+  const host = await shutDown();
+  const next = host?.overview.peek()?.sessions.some(({ cutOff }) => cutOff)
+    ? ' `baton resume --all` brings its sessions back.'
+    : '';
+  print(options, { running: false, stopped: !!host }, () =>
+    host ? `Stopped the host.${next}` : 'The host was not running.',
+  );
 }
 
 export async function restart(options: Start): Promise<void> {
@@ -34,13 +39,13 @@ export async function restart(options: Start): Promise<void> {
   await start(options);
 }
 
-async function shutDown(): Promise<boolean> {
+async function shutDown(): Promise<Connection | undefined> {
   const host = await connectIfRunning();
-  if (!host) return false;
+  if (!host) return undefined;
   await host.call('shutdown', {});
   await when(() => host.link.value.state !== 'online');
   host.close();
-  return true;
+  return host;
 }
 
 export async function status(options: Format): Promise<void> {

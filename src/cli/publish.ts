@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { Problem } from '../protocol/errors';
 import { connect } from './connection';
-import { type Format, print } from './output';
+import { type Format, Misuse, print } from './output';
 
 type CommitOptions = Format & { message: string; staged?: boolean; replaceStaged?: boolean };
 type RequestOptions = Format & { title?: string; body?: string; base?: string; draft?: boolean };
@@ -30,7 +30,7 @@ async function open(key: string) {
 }
 
 async function commit(key: string, named: string[], { message, staged, replaceStaged, json }: CommitOptions) {
-  if (staged && named.length) throw new Problem('Give either paths or --staged.');
+  if (staged && named.length) throw new Misuse('Give either paths or --staged.');
   const { host, session } = await open(key);
   const all = async () => (await host.call('repository', { session })).files.map(({ path }) => path);
   const paths = staged ? undefined : named.length ? named : await all();

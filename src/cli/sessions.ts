@@ -9,6 +9,7 @@ import { attachTo, terminalSize } from './attach';
 import { callerEnv, connect, type Connection } from './connection';
 import { lookUp } from './history';
 import { type Format, Misuse, note, print, table } from './output';
+import { showProgress } from './progress';
 import { offerQr } from './run-qr';
 
 /** How long a detached start watches for a crash before it trusts an agent that is still starting. */
@@ -90,10 +91,11 @@ async function openTerminal(host: Connection, id: string): Promise<void> {
 export async function enter(host: Connection, id: string, options: Entry): Promise<void> {
   const { can } = await host.session(id);
   if (attaches(options) && can.terminal) return attachTo(host, await host.session(id));
-  await Promise.race([
+  const started = Promise.race([
     host.until(({ sessions }) => sessions.find((s) => s.id === id)?.status !== 'starting'),
     sleep(STARTS_WITHIN, undefined, { ref: false }),
   ]);
+  await showProgress('Starting', started);
   const session = await host.session(id);
   if (session.status === 'failed') {
     throw new Problem(`${session.name} failed. ${session.reason ?? ''} See \`baton show ${id} --screen\`.`);

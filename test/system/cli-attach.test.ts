@@ -1,5 +1,7 @@
+import fs from 'node:fs';
 import { spawn } from 'node-pty';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { makeRepository } from '../rig/repository';
 import { CLI, makeSandbox } from '../rig/sandbox';
 import { stateOf, Viewer } from '../rig/viewer';
 
@@ -98,6 +100,21 @@ test('it stays through a restart, and fails when the program does', async () => 
   await terminal('attach', id).sees(/baton resume \w+`.\ncode 1/);
   await terminal('resume', id).sees(/Attached[^]*READY>$/);
   expect(await session(id)).toMatchObject({ status: 'idle' });
+});
+
+test('a slow command counts its seconds, and leaves no trace of that', async () => {
+  const repository = makeRepository(`${box.root}/slow`, { 'a.txt': 'a' });
+  repository.write({ 'a.txt': 'b' });
+  fs.writeFileSync(
+    `${repository.folder}/.git/hooks/pre-commit`,
+    '#!/bin/sh\nuntil [ -e .git/go ]; do sleep .05; done',
+    { mode: 0o755 },
+  );
+  await box.baton('run', 'shell', '--name', 'slow', '--cwd', repository.folder);
+  const { sees } = terminal('commit', 'slow', '-m', 'Change a');
+  await sees(/Committing… \d+ s/);
+  repository.write({ '.git/go': '' });
+  await sees(/earlier text\nCommitted \w+\.\ncode 0/);
 });
 
 test('it says so when the host dies', async () => {

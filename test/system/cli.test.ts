@@ -69,7 +69,7 @@ describe('the host', () => {
     const after = await baton('restart', '--port', second.port, '--json');
     expect([new URL(after.url).port, after.pid === before.pid]).toEqual([second.port, false]);
     await baton('run', 'shell', '--detach');
-    await baton('stop');
+    expect(await baton('stop')).toContain('baton resume --all');
     expect(await baton('status', '--json')).toMatchObject({ running: false });
     expect(await baton('list', '--json')).toMatchObject([{ status: 'exited' }]);
   });
