@@ -56,7 +56,7 @@ test('a file change shows its diff, and a refusal carries its reason', async () 
   const agent = await rig.start();
   await agent.send('mock:write a.txt');
   const write = await agent.request();
-  expect(write.diff).toEqual({ path: agent.file('a.txt'), patch: '+hello\n+world' });
+  expect(write.diff).toEqual({ path: 'a.txt', patch: '+hello\n+world' });
   await agent.answer(write, 'allow');
   await agent.said('Tool finished');
   await agent.send('mock:edit a.txt');

@@ -66,8 +66,9 @@ export function callOf(name: string, raw: string): { text: string; tool: Tool } 
   const input = runs ? subject : structured && Object.keys(fields).length ? JSON.stringify(fields, null, 2) : raw;
   const patches = name === 'apply_patch' || input.startsWith('apply_patch');
   const files = patches ? [...input.matchAll(PATCHED_FILE)].map(([, path]) => path).join(', ') : '';
-  const text = files ? `Edit ${files}` : `${runs ? 'Run' : name} ${structured ? subject : raw}`;
-  return { text: oneLine(text, 200), tool: { name, state: 'running', input } };
+  const verb = files ? 'Edit' : runs ? 'Run' : name;
+  const text = `${verb} ${files || (structured ? subject : raw)}`;
+  return { text: oneLine(text, 200), tool: { name: verb, state: 'running', input } };
 }
 
 /** How a call ended, where only the text that the model got tells. */
