@@ -7,8 +7,8 @@ const ACK_DELAY = 30;
 
 /** Whatever draws a session's terminal. */
 export interface TerminalView {
-  /** The session's size, which another viewer may have set. Called before each repaint. */
-  resize(size: Size): void;
+  /** The session's size, which another viewer may have set. Called before each repaint, and when only it changed. */
+  resize(size: Size, repaints: boolean): void;
   /** Calls `parsed` once the emulator has taken `data` in. The host skips ahead for a view that lags. */
   write(data: string, parsed: () => void): void;
 }
@@ -56,7 +56,7 @@ export class TerminalStream {
 
   receive(message: Extract<ToClient, { t: 'screen' | 'output' }>): void {
     const { attachment } = this;
-    if (message.t === 'screen') this.view.resize(message.size);
+    if (message.t === 'screen') this.view.resize(message.size, message.data !== '');
     if (!message.data) return;
     this.view.write(message.data, () => {
       if (attachment !== this.attachment) return;

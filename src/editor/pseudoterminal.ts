@@ -8,6 +8,7 @@ import { oneLine } from '../protocol/text';
 import type { Host } from './host';
 import { inert } from './inert';
 import { observe } from './observe';
+import { TextView } from './text-view';
 
 /**
  * VS Code never says what it has drawn, so output is acknowledged at a pace that it is sure to keep, in UTF-16 units
@@ -30,8 +31,10 @@ export class SessionTerminal implements vscode.Pseudoterminal {
   private stream: TerminalStream | undefined;
   private naming: vscode.Disposable | undefined;
   private room: Size | undefined;
-  /** The session is larger than the panel, which then cannot draw it rightly. */
-  private readonly cramped = signal(false);
+  /** The session's size, while that is not the panel's. */
+  private foreign: Size | undefined;
+  /** Set while the session is larger than the panel. */
+  private readonly cramped = signal<TextView | undefined>(undefined);
   private drawnAt = 0;
 
   readonly onDidWrite = this.written.event;
@@ -57,7 +60,7 @@ export class SessionTerminal implements vscode.Pseudoterminal {
   open(dimensions: vscode.TerminalDimensions | undefined): void {
     this.room ??= dimensions && sizeOf(dimensions);
     const view = {
-      resize: (size: Size) => this.override(size),
+      resize: (size: Size, repaints: boolean) => this.override(size, repaints),
       write: (data: string, parsed: () => void) => this.write(data, parsed),
     };
     this.stream = this.host.client.terminal(this.session, view, this.room);
@@ -72,6 +75,7 @@ export class SessionTerminal implements vscode.Pseudoterminal {
     this.stream?.close();
     this.stream = undefined;
     this.naming?.dispose();
+    this.cramped.peek()?.close();
   }
 
   handleInput(data: string): void {
@@ -88,19 +92,37 @@ export class SessionTerminal implements vscode.Pseudoterminal {
   setDimensions(dimensions: vscode.TerminalDimensions): void {
     this.room = sizeOf(dimensions);
     this.stream?.fit(this.room);
+    this.chooseView(false);
   }
 
   /** Draws at the session's size while another client holds it, so that lines wrap where the program expects. */
-  private override(size: Size): void {
+  private override(size: Size, repaints: boolean): void {
     const { cols, rows } = this.room ?? size;
     const own = size.cols === cols && size.rows === rows;
-    this.cramped.value = size.cols > cols || size.rows > rows;
+    this.foreign = own ? undefined : size;
+    this.chooseView(repaints);
     // VS Code ignores `undefined` here, so the override is lifted by one that is larger than any panel.
     this.overridden.fire(own ? { columns: MAX_COLS, rows: MAX_ROWS } : { columns: size.cols, rows: size.rows });
   }
 
+  private chooseView(repaints: boolean): void {
+    const { foreign, room, host, session } = this;
+    const view = this.cramped.peek();
+    if (foreign && room && (foreign.cols > room.cols || foreign.rows > room.rows)) {
+      const read = () => host.client.call('screen', { session });
+      this.cramped.value = view ?? new TextView(read, (data) => this.written.fire(data));
+      return;
+    }
+    view?.close();
+    this.cramped.value = undefined;
+    if (view?.picture && !repaints) this.stream?.attach();
+  }
+
   private write(data: string, parsed: () => void): void {
-    this.written.fire(data);
+    const view = this.cramped.peek();
+    // The output goes through all the same, for the modes that decide what keys send.
+    this.written.fire(data + (view?.picture ?? ''));
+    view?.refresh();
     const now = performance.now();
     this.drawnAt = Math.max(this.drawnAt, now) + data.length / PACE;
     if (this.drawnAt - now < 5) parsed();
