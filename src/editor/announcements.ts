@@ -1,3 +1,4 @@
+import { effect } from '@preact/signals-core';
 import * as vscode from 'vscode';
 import type { Device, Session } from '../protocol/overview';
 import { oneLine } from '../protocol/text';
@@ -22,8 +23,7 @@ function forEachNew<T>(
   });
 }
 
-function announceFailure({ id, name, reason, can }: Session, atStart: boolean): void {
-  if (atStart) return;
+function announceFailure({ id, name, reason, can }: Session): void {
   const argument = { session: id };
   notify(
     'showErrorMessage',
@@ -31,6 +31,23 @@ function announceFailure({ id, name, reason, can }: Session, atStart: boolean): 
     ...(can.terminal ? [{ title: 'Open terminal', command: 'baton.terminal', argument }] : []),
     { title: 'Restart', command: 'baton.restart', argument },
   );
+}
+
+/** On each machine, those that fail after this window first reached it. */
+function announceFailures(host: Host): vscode.Disposable {
+  const known = new WeakMap<object, string[]>();
+  const dispose = effect(() => {
+    for (const machine of [host, ...host.machines.all.value]) {
+      const failed = machine.overview.value?.sessions.filter(({ status }) => status === 'failed');
+      if (!failed) continue;
+      const before = known.get(machine);
+      const launches = failed.map(({ launch }) => launch);
+      known.set(machine, launches);
+      for (const each of failed)
+        if (before?.includes(each.launch) === false) announceFailure(host.session(each.id) ?? each);
+    }
+  });
+  return { dispose };
 }
 
 function announcePairing({ id, name, peer }: Device, atStart: boolean): void {
@@ -49,10 +66,9 @@ export function showAnnouncements(host: Host): vscode.Disposable {
         requestMessage(session, request),
       ]),
     );
-  const failures = () => host.overview.value?.sessions.filter(({ status }) => status === 'failed');
   return vscode.Disposable.from(
     forEachNew(requests, notifyUntilClosed),
-    forEachNew(() => failures()?.map((session) => [`${session.id} ${session.launch}`, session]), announceFailure),
+    announceFailures(host),
     forEachNew(() => host.overview.value?.devices.map((device) => [device.id, device]), announcePairing),
     forEachNew<Trouble>(
       () => host.troubles.value.map((trouble) => [trouble.message, trouble]),

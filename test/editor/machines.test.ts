@@ -39,6 +39,10 @@ test("another machine's sessions show in the tree, with chat, terminal and appro
   await window.typeInTerminal('typed far away');
   await expect.poll(() => far.baton('show', 'build', '--screen')).toContain('typed far away');
 
+  await far.baton('run', 'shell', '--name', 'doomed');
+  await far.baton('send', 'doomed', 'kill -9 $$');
+  await window.toasts(/doomed on .* failed/).waitFor();
+
   // A reload while that machine is off keeps its tab, and what was written in it.
   await composer(chat).fill('a draft');
   await far.baton('stop');
