@@ -46,6 +46,8 @@ export interface Session {
   /** It ended only because the host or the machine did. "Resume all" takes these up. */
   cutOff: boolean;
   verdict?: Headline;
+  /** The newest undo under this host. A list of changes is out of date when it differs. */
+  lastUndo?: string;
   /** By request: the files that it would edit and that have unsaved changes in an editor. */
   unsaved?: Record<string, string[]>;
 }

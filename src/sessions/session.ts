@@ -121,6 +121,7 @@ export class Session {
       worktree: this.worktree,
       prepares: this.record.value.prepares,
       durable: this.runner.durable,
+      lastUndo: this.turns.lastUndo,
       // "Resume all" must not run an installer again, nor take over an agent that the user runs by hand.
       cutOff: !!ended?.cutOff && !archived && !task && !this.record.value.outside,
     };

@@ -47,6 +47,11 @@ test('changes open in the multi-file diff editor, take viewed marks, and are und
   expect(sh('cat src/a.ts')).toBe('const old = 1;\n');
   await button(window.toasts('Undid src/a.ts'), 'Reverse').click();
   await expect.poll(() => rows.count()).toBe(4);
+  // An undo from elsewhere shows at once too.
+  const elsewhere = await box.baton('undo', agent.id, 'data.bin', '--yes', '--json');
+  await expect.poll(() => rows.count()).toBe(3);
+  await box.baton('undo', agent.id, '--step', elsewhere.step);
+  await expect.poll(() => rows.count()).toBe(4);
 
   await window.command('Baton: Choose changes');
   await window.choice('Last turn').click();

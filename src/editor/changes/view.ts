@@ -1,5 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
 import { SCOPES, type ChangedFile, type ChangeList, type Scope } from '../../protocol/changes';
 import { count } from '../../protocol/count';
@@ -59,7 +60,7 @@ function itemOf(file: ChangedFile): vscode.TreeItem {
       accessibilityInformation: { label: 'Viewed' },
     },
     contextValue: status,
-    command: { command: 'baton.compareChange', title: 'Compare', arguments: [file] },
+    command: { command: 'baton.compareChange', title: 'Compare' },
   };
 }
 
@@ -81,7 +82,7 @@ export class ChangesView implements vscode.Disposable {
     chooseChanges: () => this.choose(),
     openChanges: () => this.shown && this.show(this.shown),
     closeChanges: () => this.close(),
-    compareChange: (file: ChangedFile) => this.compare(file),
+    compareChange: () => this.view.selection[0] && this.compare(this.view.selection[0]),
     openChangedFile: ({ path }: ChangedFile) => this.open(path),
     undoShown: () => this.shown && this.undo({ session: this.shown.session, step: this.shown.list.step }),
     undoFile: ({ path }: ChangedFile) =>
@@ -104,7 +105,7 @@ export class ChangesView implements vscode.Disposable {
       vscode.window.onDidChangeWindowState(({ focused }) => focused && this.refresh()),
       vscode.workspace.onDidSaveTextDocument(({ uri }) => void this.saved(uri).catch(() => {})),
       observe(
-        () => host.sessions.value.map(({ id, turn }) => [id, turn]),
+        () => host.sessions.value.map(({ id, turn, lastUndo }) => [id, turn, lastUndo]),
         () => this.refresh(),
       ),
     );
@@ -139,11 +140,13 @@ export class ChangesView implements vscode.Disposable {
   private async load({ session, scope, step }: Choice, load = ++this.loads): Promise<ChangeList | undefined> {
     const list = await this.host.client.call('changes', { session, scope, step });
     if (load !== this.loads) return undefined;
-    this.shown = { session, scope, step, list };
+    // While the list is redrawn, VS Code loses the row that a click was meant for.
+    const kept = this.shown && isDeepStrictEqual(this.shown.list.files, list.files) && this.shown.list.files;
+    this.shown = { session, scope, step, list: { ...list, files: kept || list.files } };
     const title = list.base ? `Against ${list.base}` : step && list.steps.find(({ id }) => id === step)?.title;
     this.view.description = inert(oneLine(line(this.host.session(session)?.name, title || TITLES[scope])));
     this.summarize();
-    this.changed.fire();
+    if (!kept) this.changed.fire();
     return list;
   }
 

@@ -60,6 +60,9 @@ export class Checkpoints {
     const full = steps.length > MAX_STEPS * 1.2;
     this.save({ ...values, steps: full ? steps.slice(-MAX_STEPS) : steps });
     if (full) void this.sweep();
+    if (!step.undo) return;
+    this.session.turns.lastUndo = step.id;
+    this.context.changed(this.session);
   }
 
   /** The session's first snapshot. In a new store it reads every file, so it is taken while the agent starts. */

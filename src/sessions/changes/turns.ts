@@ -15,6 +15,7 @@ export const inRepository = (folder: string): boolean =>
 
 /** Tells a session's checkpoints when its turns begin and end. Where there is no git, those are never loaded. */
 export class Turns {
+  lastUndo: string | undefined;
   /** Undefined until it is known whether the agent works. */
   private turn: string | null | undefined;
   private closing: string | null = null;
