@@ -36,6 +36,7 @@ export function registerCommands(host: Host, surfaces: Surfaces, output: Output)
   const changes = new ChangesView(host, report);
   const history = new HistoryView(host);
   const desk = openDesk(host, surfaces);
+  const onSessions = sessionCommands(host, surfaces, changes);
 
   async function start(wish: Wish): Promise<void> {
     const session = await startSession(host, agents, wish);
@@ -48,7 +49,7 @@ export function registerCommands(host: Host, surfaces: Surfaces, output: Output)
   }
 
   const commands: Record<string, (...args: never[]) => unknown> = {
-    ...sessionCommands(host, surfaces, changes),
+    ...onSessions.commands,
     ...changes.commands,
     ...machineCommands(host),
     ...desk.commands,
@@ -95,7 +96,12 @@ export function registerCommands(host: Host, surfaces: Surfaces, output: Output)
       const { ready, message } = installShellCommand(host.paths.launcher);
       notify(ready ? 'showInformationMessage' : 'showWarningMessage', message);
     },
-    getStarted: () => vscode.commands.executeCommand('workbench.action.openWalkthrough', 'baton.baton-agents#start'),
+    async getStarted() {
+      // VS Code reads the extensions' walkthroughs on first use, too late for that use: a new profile shows its own.
+      // Naming a step that does not exist is a use that changes nothing.
+      await vscode.commands.executeCommand('welcome.markStepIncomplete', 'none').then(undefined, () => {});
+      await vscode.commands.executeCommand('workbench.action.openWalkthrough', 'baton.baton-agents#start');
+    },
     showLog: () => output.open().show(),
   };
 
@@ -104,6 +110,7 @@ export function registerCommands(host: Host, surfaces: Surfaces, output: Output)
     changes,
     history,
     desk,
+    onSessions,
     ...Object.entries(commands).map(([name, run]) =>
       vscode.commands.registerCommand(`baton.${name}`, (...args: never[]) =>
         Promise.resolve()

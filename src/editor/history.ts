@@ -50,7 +50,6 @@ function rowsOf(overview: Overview, { conversations, text }: Listing): Row[] {
       label: oneLine(basename(cwd) || cwd),
       description: line(`${children.length}`, ambiguous(basename(cwd)) && oneLine(dirname(cwd))),
       tooltip: oneLine(cwd, 400),
-      icon: here ? 'root-folder' : 'folder',
       collapsed: !text && !here && at > 0,
       children,
     }));

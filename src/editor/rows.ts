@@ -35,8 +35,8 @@ export const flagsOf = (tests: Record<string, unknown>): string[] => Object.keys
 
 export const inThisWindow = (folder: string): boolean => !!vscode.workspace.getWorkspaceFolder(vscode.Uri.file(folder));
 
-function itemOf(row: Row): vscode.TreeItem {
-  const { id, label, description, tooltip, icon, color, click, session, agent, conversation } = row;
+function itemOf(row: Row, command: string): vscode.TreeItem {
+  const { id, label, description, tooltip, icon, color, click } = row;
   const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
   return {
     id,
@@ -47,7 +47,7 @@ function itemOf(row: Row): vscode.TreeItem {
     contextValue: row.flags?.join(' '),
     collapsibleState: !row.children?.length ? None : row.collapsed ? Collapsed : Expanded,
     accessibilityInformation: { label: description ? `${label}, ${description}` : label },
-    command: click ? { command: click, title: 'Open', arguments: [{ session, agent, conversation }] } : undefined,
+    command: click ? { command, title: 'Open' } : undefined,
   };
 }
 
@@ -79,7 +79,7 @@ export class RowsView implements vscode.Disposable {
       treeDataProvider: {
         onDidChangeTreeData: changed.event,
         getChildren: (row) => (row ? row.children : rows),
-        getTreeItem: itemOf,
+        getTreeItem: (row) => itemOf(row, `${id}.click`),
       },
     });
     const visible = (this.visible = signal(this.view.visible));
@@ -89,6 +89,11 @@ export class RowsView implements vscode.Disposable {
     this.subscriptions = vscode.Disposable.from(
       this.view,
       changed,
+      // VS Code drops a row's arguments when it redraws the row, and a click at that moment would be an error.
+      vscode.commands.registerCommand(`${id}.click`, () => {
+        const [row] = this.view.selection;
+        return row?.click && vscode.commands.executeCommand(row.click, row);
+      }),
       this.view.onDidChangeVisibility((event) => {
         if (restored && event.visible) this.wanted.value = true;
         visible.value = event.visible;

@@ -10,17 +10,33 @@ import type { ChangesView } from './changes/view';
 import type { Host } from './host';
 import { inert } from './inert';
 import { confirm } from './notify';
+import { setContext } from './observe';
 import { changeSetting } from './options';
-import type { Target } from './rows';
+import { flagsOf, type Target } from './rows';
 import { lookOf, OFFERS } from './status';
 import type { Surfaces } from './surfaces';
 import { discard, merge, openWorktree, switchAgent } from './worktrees';
+
+type Stepped = Target & { step?: string };
+
+interface SessionCommand {
+  /** Ends "Choose a session to". */
+  purpose: string;
+  fits: (session: Session) => boolean;
+  act(session: Session, target?: Stepped): unknown;
+}
+
+const on = (purpose: string, act: SessionCommand['act'], fits: SessionCommand['fits'] = () => true) => ({
+  purpose,
+  act,
+  fits,
+});
 
 /** The commands that act on one session: the one that a row or a link names, or else one that the user picks. */
 export function sessionCommands(host: Host, surfaces: Surfaces, changes: ChangesView) {
   const { client } = host;
 
-  async function choose(target: Target | undefined, fits: (session: Session) => boolean): Promise<Session | undefined> {
+  async function choose(target: Target | undefined, { purpose, fits }: SessionCommand): Promise<Session | undefined> {
     // A chat tab's buttons pass the tab's address.
     const named = target instanceof vscode.Uri ? surfaces.chats.active.peek() : target?.session;
     if (!host.machines.of(named)) await host.ensure();
@@ -38,20 +54,13 @@ export function sessionCommands(host: Host, surfaces: Surfaces, changes: Changes
         label: `$(${lookOf(session).icon}) ${inert(oneLine(session.name))}`,
         description: inert(oneLine(session.title ?? session.cwd)),
       }));
-    if (!choices.length) throw new Problem('There is no session that this command applies to.');
+    if (!choices.length) throw new Problem(`There is no session to ${purpose}.`);
     const chosen = await pickOne(choices, {
-      placeHolder: 'Choose a session',
+      placeHolder: `Choose a session to ${purpose}`,
       matchOnDescription: true,
     });
     return chosen && host.session(chosen.id);
   }
-
-  const on =
-    (act: (session: Session) => unknown, fits: (session: Session) => boolean = () => true) =>
-    async (target?: Target) => {
-      const session = await choose(target, fits);
-      if (session) await act(session);
-    };
 
   async function rename({ id }: Session): Promise<void> {
     const value = host.machineOf(id).overview.value?.sessions.find((each) => each.id === id)?.name;
@@ -88,51 +97,81 @@ export function sessionCommands(host: Host, surfaces: Surfaces, changes: Changes
 
   const archive = (archived: boolean) =>
     on(
+      archived ? 'archive' : 'bring back',
       ({ id }) => client.call('archive', { session: id, archived }),
       (session) => session.archived !== archived,
     );
 
-  return {
-    open: on((session) => surfaces.open(session)),
-    chat: on(
-      ({ id }) => surfaces.chats.show(id),
-      (session) => surfaces.hasChat(session),
+  const hasChat = (session: Session) => surfaces.hasChat(session);
+  const all: Record<string, SessionCommand> = {
+    open: on('open', (session) => surfaces.open(session)),
+    chat: on('chat with', ({ id }) => surfaces.chats.show(id), hasChat),
+    terminal: on('show in a terminal', openTerminal, OFFERS.terminal),
+    handBack: on(
+      'hand back to its chat',
+      async ({ id, launch }) => {
+        await client.call('handOver', { session: id, launch, to: 'chat' });
+        surfaces.chats.show(id);
+      },
+      OFFERS.handBack,
     ),
-    terminal: on(openTerminal, OFFERS.terminal),
-    handBack: on(async ({ id, launch }) => {
-      await client.call('handOver', { session: id, launch, to: 'chat' });
-      surfaces.chats.show(id);
-    }, OFFERS.handBack),
     configure: on(
+      'change the settings of',
       (session) => changeSetting(host, session),
-      (session) => OFFERS.configure(session) && surfaces.hasChat(session),
+      (session) => OFFERS.configure(session) && hasChat(session),
     ),
-    interrupt: on(({ id, turn }) => turn && client.call('interrupt', { session: id, turn }), OFFERS.interrupt),
-    stop: on(({ id, launch }) => client.call('stop', { session: id, launch }), isLive),
-    restart: on(async ({ id, launch }) => {
-      await client.call('restart', { session: id, launch });
-      await when(() => host.session(id)?.launch !== launch);
-      void surfaces.attendLaunch(id);
-    }, OFFERS.restart),
+    interrupt: on(
+      'interrupt',
+      ({ id, turn }) => turn && client.call('interrupt', { session: id, turn }),
+      OFFERS.interrupt,
+    ),
+    stop: on('stop', ({ id, launch }) => client.call('stop', { session: id, launch }), isLive),
+    restart: on(
+      'restart',
+      async ({ id, launch }) => {
+        await client.call('restart', { session: id, launch });
+        await when(() => host.session(id)?.launch !== launch);
+        void surfaces.attendLaunch(id);
+      },
+      OFFERS.restart,
+    ),
     switchAgent: on(
+      'continue with another agent',
       async (session) => {
         const started = await switchAgent(host, session);
         if (started) surfaces.openStarted(started);
       },
-      (session) => surfaces.hasChat(session),
+      hasChat,
     ),
-    changes: (target?: Target & { step?: string }) =>
-      on(({ id }) => changes.show({ session: id, scope: target?.step ? 'turn' : 'session', step: target?.step }))(
-        target,
-      ),
-    undo: (target?: Target & { step?: string }) =>
-      on(({ id }) => changes.undo({ session: id, step: target?.step }))(target),
-    openWorktree: on((session) => openWorktree(host, session), OFFERS.worktree),
-    merge: on((session) => merge(host, session), OFFERS.worktree),
-    discard: on((session) => discard(host, session), OFFERS.worktree),
-    rename: on(rename),
+    changes: on('show the changes of', ({ id }, { step } = {}) =>
+      changes.show({ session: id, scope: step ? 'turn' : 'session', step }),
+    ),
+    undo: on('undo the last turn of', ({ id }, { step } = {}) => changes.undo({ session: id, step }), hasChat),
+    openWorktree: on('open in a new window', (session) => openWorktree(host, session), OFFERS.worktree),
+    merge: on('merge', (session) => merge(host, session), OFFERS.worktree),
+    discard: on('discard', (session) => discard(host, session), OFFERS.worktree),
+    rename: on('rename', rename),
     archive: archive(true),
     unarchive: archive(false),
-    remove: on(remove),
+    remove: on('remove', remove),
+  };
+
+  const run = (command: SessionCommand) => async (target?: Stepped) => {
+    const session = await choose(target, command);
+    if (session) await command.act(session, target);
+  };
+  // The palette lists a command only while its name is in this key.
+  const applying = setContext('applies', () =>
+    [
+      ...Object.entries(all).flatMap(([name, { fits }]) => (host.sessions.value.some(fits) ? name : [])),
+      ...flagsOf({
+        resumeAll: !host.online.value || host.ownSessions.value.some(({ cutOff }) => cutOff),
+        unpairMachine: host.machines.all.value.length,
+      }),
+    ].join(' '),
+  );
+  return {
+    commands: Object.fromEntries(Object.entries(all).map(([name, command]) => [name, run(command)])),
+    dispose: () => applying.dispose(),
   };
 }

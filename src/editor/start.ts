@@ -36,10 +36,12 @@ function choicesOf(agents: Agent[], diagnoses: Record<string, Diagnosis>): Choic
       buttons: usable(agent) && agent.chat ? [OPTIONS] : [],
     };
   };
+  // With no agent installed, Enter starts the demo.
+  const installed = agents.filter(usable).sort((a, b) => Number(a.id === 'shell') - Number(b.id === 'shell'));
   const others = agents.filter((agent) => !usable(agent)).map((agent) => choiceOf(agent));
   return [
     heading('Installed'),
-    ...agents.filter(usable).flatMap((agent) => [undefined, ...agent.profiles].map((name) => choiceOf(agent, name))),
+    ...installed.flatMap((agent) => [undefined, ...agent.profiles].map((name) => choiceOf(agent, name))),
     ...(others.length ? [heading('More agents'), ...others] : []),
   ];
 }

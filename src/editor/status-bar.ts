@@ -27,7 +27,7 @@ function summarize(host: Host): Summary | undefined {
   if (trouble) return { text: '$(warning) Baton', tooltip: trouble.message, command: trouble.action.command };
   if (!live.length) return undefined;
   const working = live.filter(({ status }) => status === 'working').length;
-  const text = working ? `$(loading~spin) ${working} working` : `$(hubot) ${count(live.length, 'agent')}`;
+  const text = working ? `$(loading~spin) ${working} working` : `$(hubot) ${count(live.length, 'session')}`;
   return { text, tooltip, command: 'baton.sessions.focus' };
 }
 

@@ -47,7 +47,6 @@ function rowsOf(overview: Overview): Row[] {
       label: oneLine(project?.name ?? basename(folder)),
       description: '',
       tooltip: oneLine(folder, 400),
-      icon: 'folder',
       flags: project ? ['project'] : [],
       children: [],
     };
@@ -60,7 +59,7 @@ function rowsOf(overview: Overview): Row[] {
     (a, b) => elsewhere(a) - elsewhere(b) || a.label.localeCompare(b.label),
   );
   const children = overview.sessions.filter(({ archived }) => archived).map((s) => sessionRow(overview, s));
-  const archive = { id: 'archive', label: 'Archived', description: `${children.length}`, icon: 'archive' };
+  const archive = { id: 'archive', label: 'Archived', description: `${children.length}` };
   return children.length ? [...rows, { ...archive, collapsed: true, children }] : rows;
 }
 

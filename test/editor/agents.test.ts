@@ -51,7 +51,7 @@ test('a missing agent comes last in the pick, and leads to its installer, which 
   program(`${bin}/npm`, `cp "${home}/package" "${bin}/claude"; echo "added $3"`);
   await window.command('Baton: Start agent session');
   await window.choice('Claude Code').getByText('Not installed').waitFor();
-  expect((await labels()).slice(0, 3)).toEqual(['Shell', 'Demo (scripted)', 'Claude Code']);
+  expect((await labels()).slice(0, 3)).toEqual(['Demo (scripted)', 'Shell', 'Claude Code']);
   await window.choice('Claude Code').click();
   await dialog().getByText('npm install -g @anthropic-ai/claude-code').waitFor();
   await button(dialog(), 'Cancel').click();

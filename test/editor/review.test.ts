@@ -166,7 +166,8 @@ test('a pending edit warns of unsaved changes, and is allowed from a diff', asyn
   const proposed = window.page.locator('.monaco-diff-editor .editor.modified');
   await expect.poll(() => proposed.textContent()).toMatch(/goodbye.*export/);
   expect(read('notes.ts')).toContain('hello');
-  await window.page.locator('.editor-actions').getByRole('button', { name: 'Allow' }).click();
+  await window.page.locator('.editor-actions').getByRole('button', { name: 'Allow' }).waitFor();
+  await window.command('Baton: Allow');
   await proposed.waitFor({ state: 'hidden' });
   await expect.poll(() => now().verdict.text).toBe('1 file changed · no new errors · tests passed');
   expect(read('notes.ts')).toContain('goodbye');

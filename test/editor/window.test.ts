@@ -36,6 +36,17 @@ test('an open window notices a host that the command line starts, and makes its 
   client.close();
 });
 
+test('the walkthrough opens at the first try, and the palette has no command that needs a session', async () => {
+  await window.command('Baton: Get started');
+  await window.page.getByRole('heading', { name: 'Get started with Baton' }).waitFor();
+  await window.command('View: Close All Editors');
+  await window.page.keyboard.press('F1');
+  await window.page.locator('.quick-input-box input').fill('>Baton: Restart');
+  const listed = window.page.locator('.quick-input-list .label-name', { hasText: 'Baton: Restart' });
+  await expect.poll(() => listed.allTextContents()).toEqual(['Baton: Restart host']);
+  await window.page.keyboard.press('Escape');
+});
+
 test('the terminal profile starts a session, which outlives its terminal', async () => {
   await window.command('Create New Terminal (With Profile)');
   await window.choice('Baton agent session').click();
@@ -59,6 +70,13 @@ test('the terminal is drawn at the size of the client that last typed, and takes
   expect(await rows()).toBe(8);
   await window.typeInTerminal('stty size\n');
   await expect.poll(rows).toBeGreaterThan(8);
+  await expect.poll(() => window.terminalText()).toMatch(new RegExp(`^${await rows()} \\d{3}$`, 'm'));
+
+  // A screen that is larger than the panel shows as its text, however the program moves the cursor.
+  const large = client.terminal(id, { resize() {}, write: (_, parsed) => parsed() }, { cols: 200, rows: 60 });
+  large.input(`clear; printf '\\e[50Hlower\\e[40Hupper\\e[55H'\r`);
+  await expect.poll(() => window.terminalText()).toMatch(/^upper\n\nlower\n\nREADY>/m);
+  await window.typeInTerminal('clear; stty size\n');
   await expect.poll(() => window.terminalText()).toMatch(new RegExp(`^${await rows()} \\d{3}$`, 'm'));
   client.close();
 });

@@ -53,9 +53,9 @@ export class PendingEdits implements vscode.Disposable {
       notify('showWarningMessage', `${name} has unsaved changes, which this edit does not include.`);
   }
 
-  /** Answers the request of the diff whose button was pressed. */
+  /** Answers the request of the diff whose button was pressed, or else of the one in front. */
   async answer(uri: unknown, option: 'allow' | 'deny'): Promise<void> {
-    const [session, request] = namedBy(uri);
+    const [session, request] = namedBy(uri ?? vscode.window.activeTextEditor?.document.uri);
     if (request) await vscode.commands.executeCommand('baton.answer', session, request, option);
   }
 
