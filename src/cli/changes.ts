@@ -41,7 +41,11 @@ function lineOf({ status, path, oldPath, kind, added, removed, mode }: ChangedFi
 
 function hunkText({ oldStart, newStart, lines }: Hunk): string {
   const shown = lines.map((line) => (line === '\\' ? '\\ No newline at end of file' : reveal(line.replace(/\r$/, ''))));
-  return [`@@ -${oldStart} +${newStart} @@`, ...shown].join('\n');
+  const range = (start: number, side: RegExp) => {
+    const { length } = lines.filter((line) => side.test(line));
+    return `${length ? start : start - 1},${length}`;
+  };
+  return [`@@ -${range(oldStart, /^[ -]/)} +${range(newStart, /^[ +]/)} @@`, ...shown].join('\n');
 }
 
 async function changes(key: string, options: Choice & { scope: Scope; steps?: boolean; patch?: boolean }) {

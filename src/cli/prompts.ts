@@ -6,6 +6,7 @@ import { messageOf, Problem } from '../protocol/errors';
 import { randomId } from '../protocol/ids';
 import { MAX_UPLOAD, UPLOAD_TOO_LARGE } from '../protocol/limits';
 import type { Session } from '../protocol/overview';
+import { errorCode } from '../system/files';
 import { type Format, Misuse } from './output';
 import { change, live } from './sessions';
 
@@ -34,7 +35,8 @@ function attachment(path: string) {
     if (statSync(path).size > MAX_UPLOAD) throw new Error(UPLOAD_TOO_LARGE);
     return { name: basename(path), bytes: readFileSync(path) };
   } catch (error) {
-    throw new Problem(`Could not attach ${path}: ${messageOf(error)}`);
+    const cause = errorCode(error) === 'ENOENT' ? 'there is no such file. Check its path.' : messageOf(error);
+    throw new Problem(`Could not attach ${path}: ${cause}`);
   }
 }
 

@@ -9,7 +9,7 @@ function requireIdle({ summary }: Session): void {
 
 export async function handOver(session: Session, launch: string, surface: SessionRecord['surface']): Promise<void> {
   const { value } = session.record;
-  if (!session.can.handover) throw new Problem(`${session.agent.label} has no conversation to hand over.`);
+  if (!session.can.handover) throw new Problem(`${session.agent.label} needs no hand-over. Open its chat.`);
   if (launch !== value.launch || (session.live && surface === value.surface)) return;
   requireIdle(session);
   await session.restart(launch, {}, { surface });

@@ -11,7 +11,7 @@ export const environment = v.optional(
 );
 const described = <S extends v.GenericSchema>(schema: S, text: string) => v.pipe(schema, v.description(text));
 const HIDDEN = '(hidden)';
-const UNKNOWN = 'There is no such setting.';
+const UNKNOWN = 'There is no such setting. `baton config` lists them.';
 
 const AgentConfig = v.strictObject(
   {

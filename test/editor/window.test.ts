@@ -38,7 +38,7 @@ test('an open window notices a host that the command line starts, and makes its 
 
 test('the walkthrough opens at the first try, and the palette has no command that needs a session', async () => {
   await window.command('Baton: Get started');
-  await window.page.getByRole('heading', { name: 'Get started with Baton' }).waitFor();
+  await window.page.getByRole('heading', { name: 'Get started with Baton', level: 2 }).waitFor();
   await window.command('View: Close All Editors');
   await window.page.keyboard.press('F1');
   await window.page.locator('.quick-input-box input').fill('>Baton: Restart');

@@ -56,7 +56,7 @@ test('four scopes, marks, and an undo that keeps a later edit, tells the agent a
   const listed = await rig.box.baton('changes', session, '--json');
   expect(listed.map((each) => each.path)).toEqual(['before.txt', 'src/a.txt', 'src/b.txt', 'top.txt']);
   expect(await rig.box.baton('changes', session, '--scope', 'turn', '-p')).toBe(
-    'modified  src/a.txt  (+1 -1)\n@@ -1 +1 @@\n-one\n+ONE\n 2\n 3\n 4\n',
+    'modified  src/a.txt  (+1 -1)\n@@ -1,4 +1,4 @@\n-one\n+ONE\n 2\n 3\n 4\n',
   );
 
   const viewed = async () => (await agent.list('session')).files.filter((each) => each.viewed).map((each) => each.path);
