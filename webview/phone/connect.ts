@@ -24,6 +24,7 @@ import {
 
 const PAIRING_TRIES = 3;
 const HAND_OVER_WITHIN = 1000;
+const PAINT_WITHIN = 250;
 
 /** The first match wins, since a user agent names the browsers that it descends from too. */
 const SYSTEMS = {
@@ -159,7 +160,16 @@ export function connect(machine: Machine): Client {
     heardAt: storage.get<number>(HEARD_AT),
     recall: <T>(topic: string) => storage.get<T>(STATE + topic),
   };
-  return new PhoneClient(machine, async () => dialSealed(await open(latest(machine)), machine), stored).keep(machine);
+  // The stored state is painted before the handshake takes the processor. A hidden page paints nothing.
+  const painted = new Promise((resolve) => {
+    requestAnimationFrame(() => setTimeout(resolve));
+    setTimeout(resolve, stored.heardAt ? PAINT_WITHIN : 0);
+  });
+  const dial = async () => {
+    await painted;
+    return dialSealed(await open(latest(machine)), machine);
+  };
+  return new PhoneClient(machine, dial, stored).keep(machine);
 }
 
 class PhoneClient extends Client {

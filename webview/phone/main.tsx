@@ -21,8 +21,8 @@ function onAddress(): boolean {
 
 if (!onAddress()) enter(machines.value[0]);
 addEventListener('popstate', onAddress);
-followViewport();
 document.body.replaceChildren();
+followViewport();
 render(<App />, document.body);
 followHost();
 

@@ -1,4 +1,5 @@
 import type { ComponentChildren } from 'preact';
+import { CONNECTING } from '../../src/client/link';
 import type { Session } from '../../src/protocol/overview';
 import { Failure, useAction, withCode } from './action';
 import { Icon, type IconName } from './icon';
@@ -42,7 +43,9 @@ export function ConnectionBanner() {
     <div class="banner offline" role="status">
       <Icon name="spinner" />
       <span>
-        <b>Offline since {clockTime(link.since)}.</b> {withCode(link.message)}
+        {/* A browser's first formatted time is slow, and would hold up the start on stored state. */}
+        {link.message !== CONNECTING && <b>Offline since {clockTime(link.since)}. </b>}
+        {withCode(link.message)}
       </span>
       <Button kind="quiet" onClick={startHost ?? (() => client.wake())}>
         {startHost ? 'Start host' : 'Retry'}
