@@ -16,7 +16,7 @@ const SMALL = 2048;
 const CREDIT_STEP = 8 * 1024;
 
 /** Bytes in flight before bulk waits: about one round trip of a slow mobile link, and plenty for a local one. */
-export const REMOTE_WINDOW = 32 * 1024;
+export const REMOTE_WINDOW = 40 * 1024;
 export const LOCAL_WINDOW = 2 * MAX_FRAME;
 
 const encoder = new TextEncoder();
