@@ -95,12 +95,12 @@ test('scrolling up reads a long conversation back to its start in a bounded page
       .boundingBox();
     expect(Math.abs(box.y - y)).toBeLessThan(2);
   }
-  expect(await rows.allTextContents()).toEqual(texts.slice(0, 240));
-  await rows.nth(200).evaluate((row) => row.scrollIntoView());
-  await expect.poll(() => rows.allTextContents()).toEqual(texts.slice(120, 360));
+  expect(await rows.allTextContents()).toEqual(texts.slice(0, 200));
+  await rows.nth(170).evaluate((row) => row.scrollIntoView());
+  await expect.poll(() => rows.allTextContents()).toEqual(texts.slice(100, 300));
   await button('Go to the latest').tap();
   await sees('word word');
-  expect(await rows.count()).toBe(240);
+  expect(await rows.count()).toBe(200);
 });
 
 test('children fold under their parent, and an unknown kind is skipped', async () => {

@@ -1,9 +1,15 @@
+import type { ComponentChildren } from 'preact';
 import { useEffect, useMemo, useState } from 'preact/hooks';
+import type { Token } from './highlight';
 import { Icon } from './icon';
 import { onDemand } from './on-demand';
 import { useSurface } from './surface';
 
 const highlighter = onDemand(() => import('./highlight'));
+
+/** Lines in a part of a code block. */
+const PART = 16;
+const NEWLINE = { type: '', value: '\n' };
 
 /** Plain HTTP has no clipboard API, but the older command still works there. */
 async function copy(text: string): Promise<void> {
@@ -47,12 +53,36 @@ export function CodeBlock({ text, language }: { text: string; language?: string 
         <span>{language}</span>
         <Copy text={text} label="Copy code" />
       </figcaption>
-      <pre tabIndex={0}>{language ? <Highlighted text={text} language={language} /> : text}</pre>
+      <pre tabIndex={0}>
+        <Lines text={text} language={language} />
+      </pre>
     </figure>
   );
 }
 
-function Highlighted({ text, language }: { text: string; language: string }) {
-  const highlight = highlighter.use()?.highlight;
-  return useMemo(() => <>{highlight?.(text, language) ?? text}</>, [highlight, text, language]);
+/** In parts, so that while code streams only its last part is built and laid out again. */
+function Lines({ text, language }: { text: string; language: string | undefined }) {
+  const module = highlighter.use(Boolean(language));
+  const lines = useMemo(
+    () => (language && module?.tokensOf(text, language)) || text.split('\n').map((value) => [{ type: '', value }]),
+    [module, text, language],
+  );
+  const part = (start: number) =>
+    lines
+      .slice(start, start + PART)
+      .flatMap((tokens, index) => (start + index + 1 < lines.length ? [...tokens, NEWLINE] : tokens));
+  return (
+    <>
+      {Array.from({ length: Math.ceil(lines.length / PART) }, (_, index) => (
+        <Part tokens={part(index * PART)} coloured={module?.coloured} />
+      ))}
+    </>
+  );
+}
+
+function Part({ tokens, coloured }: { tokens: Token[]; coloured?: (type: string, text: string) => ComponentChildren }) {
+  return useMemo(
+    () => <div>{tokens.map(({ type, value }) => coloured?.(type, value) ?? value)}</div>,
+    [JSON.stringify(tokens)],
+  );
 }

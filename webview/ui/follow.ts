@@ -11,6 +11,16 @@ export interface Place {
   offset: number;
 }
 
+/** The first item or card that `fits`. A selector would visit all that is in every item. */
+function firstRow(scroller: HTMLElement, fits: (row: HTMLElement) => boolean): HTMLElement | undefined {
+  for (let child = scroller.firstElementChild?.firstElementChild; child; child = child.nextElementSibling) {
+    const rows = child.hasAttribute('data-id') ? [child] : [...child.querySelectorAll('.card')];
+    const row = (rows as HTMLElement[]).find(fits);
+    if (row) return row;
+  }
+  return undefined;
+}
+
 /** Keeps a scroller at its end while the user is there, and otherwise keeps what they are reading still. */
 export class Follower {
   readonly following = signal(true);
@@ -60,14 +70,13 @@ export class Follower {
     this.settle();
   }
 
-  /** Call after anything that may have moved the rows. */
+  /** Call after rows came or went. It notices by itself when they grow or shrink. */
   settle(): void {
     const { scroller } = this;
     // A hidden view may come back at a lower position, which the user did not choose.
     if (!scroller?.clientHeight) return void (this.lastTop = 0);
-    const rows = [...scroller.querySelectorAll<HTMLElement>(':scope > * > [data-id], .card')];
     const sought = this.sought.peek();
-    const found = sought && rows.find(({ dataset }) => dataset.id === sought.item);
+    const found = sought && firstRow(scroller, ({ dataset }) => dataset.id === sought.item);
     if (found) this.jump(scroller, found.offsetTop + sought.offset);
 
     const { anchor, lastTop } = this;
@@ -85,7 +94,7 @@ export class Follower {
       this.following.value = !movedUp && end - scroller.scrollTop <= SLACK;
     }
     const top = (this.lastTop = scroller.scrollTop);
-    const row = rows.find(({ offsetTop, offsetHeight }) => offsetTop + offsetHeight > top);
+    const row = firstRow(scroller, ({ offsetTop, offsetHeight }) => offsetTop + offsetHeight > top);
     const item = (this.reading.value = row?.dataset.id);
     this.anchor = row && { row, top: row.offsetTop };
     this.nearTop.value = top < LOOK_AHEAD;

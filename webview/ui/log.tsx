@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import { useEffect, useLayoutEffect, useMemo, useRef } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { TimelineHandle } from '../../src/client/client';
 import type { Item } from '../../src/protocol/timeline';
 import { Failure, useAction } from './action';
@@ -10,8 +10,10 @@ import { more } from './more';
 import { useSurface } from './surface';
 
 /** Only this many rows around the one being read are in the page. They move on by a quarter at a time. */
-const ROWS = 240;
+const ROWS = 200;
 const STEP = ROWS / 4;
+/** Such a move is spread over frames, with this many rows in each. */
+const PER_FRAME = 3;
 /** The search for the place where the user left off ends after this many items. */
 const SEEK = 3000;
 
@@ -37,7 +39,6 @@ export function Log({ topic, source, follower, waiting = [], children }: LogProp
   const { items, older } = source.state.value ?? {};
   const scroller = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => (scroller.current ? follower.attach(scroller.current) : undefined), [follower]);
-  useLayoutEffect(() => follower.settle());
 
   const families = useMemo(() => familiesOf(items ?? []), [items]);
   const rows = families.get(undefined) ?? [];
@@ -46,7 +47,13 @@ export function Log({ topic, source, follower, waiting = [], children }: LogProp
   const sought = follower.sought.value;
   const reading = sought?.item ?? (follower.following.value ? undefined : follower.reading.value);
   const index = rows.findIndex(({ id }) => id === reading);
-  const start = Math.max(0, Math.min(rows.length - ROWS, index < 0 ? Infinity : index - (index % STEP) - STEP));
+  const start = useStart(
+    rows,
+    sought ? -1 : index,
+    Math.min(rows.length - ROWS, index < 0 ? Infinity : index - (index % STEP) - STEP),
+  );
+  const shown = rows.slice(start, start + ROWS);
+  useLayoutEffect(() => follower.settle(), [follower, shown[0]?.id, shown.at(-1)?.id, sought]);
 
   const seeking = !!sought && !!items && index < 0 && online;
   useEffect(() => {
@@ -55,25 +62,51 @@ export function Log({ topic, source, follower, waiting = [], children }: LogProp
     else follower.toEnd();
   }, [seeking, items?.[0]?.id, older]);
 
+  // Scrolling past a row renders this again, with the same rows.
+  const drawn = useMemo(
+    () => (
+      <Items
+        items={shown}
+        topicOf={(item) => source.topicOf?.(item) ?? topic}
+        after={(item) =>
+          extras &&
+          lasts.get(item.turn) === item && (
+            <extras.Verdicts key={`after ${item.turn}`} session={topic} turn={item.turn} />
+          )
+        }
+        {...{ families, waiting }}
+      />
+    ),
+    [families, start, source, topic, extras, waiting.join()],
+  );
+
   return (
     <div class="scroller" ref={scroller} role="log" aria-label="Conversation" tabIndex={0}>
       <div class="timeline">
         {older && !start && <Older source={source} wanted={online && follower.nearTop.value} />}
-        <Items
-          items={rows.slice(start, start + ROWS)}
-          topicOf={(item) => source.topicOf?.(item) ?? topic}
-          after={(item) =>
-            extras &&
-            lasts.get(item.turn) === item && (
-              <extras.Verdicts key={`after ${item.turn}`} session={topic} turn={item.turn} />
-            )
-          }
-          {...{ families, waiting }}
-        />
+        {drawn}
         {children}
       </div>
     </div>
   );
+}
+
+/** The first row in the page. It goes to `goal` gradually for as long as the row being `read` stays in the page. */
+function useStart(rows: Item[], read: number, goal: number): number {
+  const [frame, setFrame] = useState(0);
+  const last = useRef({ frame, first: rows[0]?.id });
+  const end = Math.max(0, goal);
+  const from = read < 0 ? -1 : rows.findIndex(({ id }) => id === last.current.first);
+  const most = frame === last.current.frame ? 0 : PER_FRAME;
+  const next = Math.max(from - most, Math.min(from + most, end));
+  const start = from >= 0 && read >= next && read < next + ROWS ? next : end;
+  last.current = { frame, first: rows[start]?.id };
+  useLayoutEffect(() => {
+    if (start === end) return undefined;
+    const request = requestAnimationFrame(() => setFrame(frame + 1));
+    return () => cancelAnimationFrame(request);
+  }, [frame, start === end]);
+  return start;
 }
 
 /** Stands above the oldest item, and fetches pages for as long as the view is near it. */

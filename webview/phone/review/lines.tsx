@@ -73,7 +73,9 @@ function Block(props: Part) {
   const element = useRef<HTMLDivElement>(null);
   const own = rows.slice(start, start + size);
   const sought = own.some(({ line }) => line === at);
-  const near = useNear(element, !start || sought);
+  // Reading a long file is work enough for one task, so its first lines are painted in the next.
+  const first = !start && (size > BLOCK || rows.length <= BLOCK * NESTED);
+  const near = useNear(element, first || sought);
   useLayoutEffect(() => element.current?.querySelector('.sought')?.scrollIntoView({ block: 'center' }), [sought]);
   if (near && size > BLOCK)
     return (

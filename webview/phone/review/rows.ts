@@ -20,7 +20,7 @@ const MOST_EDITS = 100;
 const MOST_PAIRS = 400;
 const WORD = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|[\p{L}\p{M}\p{N}_]+|\s+|./gsu;
 
-const bare = (text: string) => text.replace(/^\ufeff|\r$/g, '');
+const bare = (text: string) => text.slice(text.startsWith('\ufeff') ? 1 : 0, text.endsWith('\r') ? -1 : undefined);
 
 export function rowsOfText(text: string): Row[] {
   const lines = text.replace(/\n$/, '').split('\n');
@@ -51,10 +51,14 @@ export function rowsOfHunks(hunks: Hunk[]): Row[] {
     pair(rows.slice(from));
   }
   // A carriage return or a byte order mark shows only where it is the change.
-  return rows.map((row) => {
-    const [text, other] = [bare(row.text), row.other === undefined ? undefined : bare(row.other)];
-    return text === other ? row : { ...row, text, other };
-  });
+  for (const row of rows) {
+    const text = bare(row.text);
+    const other = row.other && bare(row.other);
+    if (text === other) continue;
+    row.text = text;
+    row.other = other;
+  }
+  return rows;
 }
 
 /** Finds, in one run of changed rows, the added line that replaced each removed one: the most alike first. */
