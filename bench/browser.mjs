@@ -1,6 +1,8 @@
 // A paired phone in Chromium, and the means to slow and watch its processor.
 import { launchBrowser, openPhone } from '../test/rig/browser';
 
+const TASK = 'ThreadControllerImpl::RunTask';
+
 /** Starts a session for the length of a run, and gives its id. */
 export async function session({ box, defer }, ...args) {
   const { id } = await box.baton('run', ...args, '--json');
@@ -35,12 +37,16 @@ export async function tasks(page, work) {
   await browser.startTracing(page, { categories: ['toplevel'] });
   await work();
   const { traceEvents } = JSON.parse(await browser.stopTracing());
-  const threads = traceEvents.filter(({ args }) => args?.name === 'CrRendererMain').map(({ tid }) => tid);
-  const times = traceEvents
-    .filter(({ name, tid, tdur }) => name === 'ThreadControllerImpl::RunTask' && tdur && threads.includes(tid))
-    .map(({ tdur }) => tdur / 1000);
-  if (!times.length) throw new Error('The trace has no tasks.');
-  return { longest: times.reduce((a, b) => Math.max(a, b)), total: times.reduce((a, b) => a + b) };
+  const timesOf = (thread) =>
+    traceEvents.flatMap(({ name, tid, tdur }) => (name === TASK && tid === thread.tid && tdur ? tdur / 1000 : []));
+  // The browser's own controls are pages too, with less to do.
+  const [most] = traceEvents
+    .filter(({ args }) => args?.name === 'CrRendererMain')
+    .map(timesOf)
+    .map((times) => ({ longest: Math.max(...times), total: times.reduce((a, b) => a + b, 0) }))
+    .sort((a, b) => b.total - a.total);
+  if (!most?.total) throw new Error('The trace has no tasks.');
+  return most;
 }
 
 /** Scrolls by `speed` pixels in each of `frames` frames. */

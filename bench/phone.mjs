@@ -5,7 +5,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { makeRepository } from '../test/rig/repository';
 import { fling, installed, phone, session, slowDown, tasks } from './browser.mjs';
-import { SCALE, timed } from './measures.mjs';
+import { medians, SCALE, timed } from './measures.mjs';
 import { KBIT, slowLink } from './slow-link.mjs';
 
 /** Pixels a frame: a fast fling. */
@@ -30,10 +30,7 @@ async function reopen(run) {
   await installed(first);
   await first.waitForFunction(() => Object.keys(localStorage).some((key) => key.includes('/state/')));
   const [context, { origin }] = [first.context(), new URL(first.url())];
-  await first.close();
-  const page = await context.newPage();
-  await slowDown(page);
-  await page.addInitScript(() => {
+  await context.addInitScript(() => {
     window.shown = new Promise((resolve) => {
       const painted = () => resolve(performance.now());
       const look = () => (document.querySelector('.home .list') ? setTimeout(painted) : requestAnimationFrame(look));
@@ -43,8 +40,22 @@ async function reopen(run) {
   // A stopped host still takes connections, and sends nothing that the page could show.
   process.kill(run.server.pid, 'SIGSTOP');
   run.defer(() => process.kill(run.server.pid, 'SIGCONT'));
-  await page.goto(origin, { waitUntil: 'commit' });
-  return { ms: await page.evaluate(() => window.shown) };
+  await first.close();
+  const starts = [];
+  while (starts.length < 5) {
+    const page = await context.newPage();
+    // The new window's own controls load first.
+    await sleep(500);
+    await slowDown(page);
+    await page.goto(origin, { waitUntil: 'commit' });
+    const ms = await page.evaluate(() => window.shown);
+    starts.push({
+      ms,
+      browser: await page.evaluate(() => performance.getEntriesByType('navigation')[0].domInteractive),
+    });
+    await page.close();
+  }
+  return medians(starts);
 }
 
 /** An ACP agent that answers any prompt with `pieces`, 20 ms apart. It runs as a program of its own. */
@@ -77,7 +88,13 @@ async function stream(run) {
   await installed(page);
   const { longest } = await tasks(page, async () => {
     await run.box.baton('send', id, 'Go on');
-    await page.waitForFunction(() => !document.querySelector('.working') && document.querySelector('.markdown > p:last-child')?.textContent === 'That is all.', 0, { polling: 250, timeout: 0 });
+    await page.waitForFunction(
+      () =>
+        !document.querySelector('.working') &&
+        document.querySelector('.markdown > p:last-child')?.textContent === 'That is all.',
+      0,
+      { polling: 250, timeout: 0 },
+    );
   });
   return { longest };
 }
@@ -100,12 +117,16 @@ async function scroll(run) {
   await installed(page);
   const log = page.getByRole('log');
   await log.locator('.syntax-string').first().waitFor();
-  await log.evaluate(async (element) => {
-    while (Number(element.querySelector('.entry').dataset.id.slice(1)) > 300) {
-      element.scrollTop = 0;
-      await new Promise(requestAnimationFrame);
-    }
-  });
+  // Far enough back that rows leave the page as others come.
+  await log.evaluate(
+    async (element, back) => {
+      while (Number(element.querySelector('.entry').dataset.id.slice(1)) > back) {
+        element.scrollTop = 0;
+        await new Promise(requestAnimationFrame);
+      }
+    },
+    count - 300 * SCALE,
+  );
   const { longest, total } = await tasks(page, () => fling(log, -SPEED, FRAMES));
   return { longest, busy: total / FRAMES };
 }
@@ -157,7 +178,13 @@ async function quiet(run) {
 }
 
 export default {
-  reopen: { run: reopen, alone: true, ms: ['Installed app to its last state', 'ms', 150] },
+  reopen: {
+    run: reopen,
+    alone: true,
+    runs: 1,
+    ms: ['Installed app to its last state', 'ms', 150],
+    browser: ['Of that, before its script runs', 'ms'],
+  },
   stream: { run: stream, alone: true, longest: ['100 kB answer, longest task', 'ms', 50] },
   scroll: {
     run: scroll,
