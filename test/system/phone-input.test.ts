@@ -83,11 +83,12 @@ test('scrolling up reads a long conversation back to its start in a bounded page
   await button('Show all').tap();
   await sees('The very end');
   const rows = page.locator('.assistant');
-  while ((await rows.first().textContent()) !== 'Message 0') {
+  for (;;) {
     const { text, y } = await rows.first().evaluate((row) => {
       row.closest('.scroller').scrollTop = 0;
       return { text: row.textContent, y: row.getBoundingClientRect().y };
     });
+    if (text === 'Message 0') break;
     await expect.poll(() => rows.first().textContent()).not.toBe(text);
     const box = await rows
       .filter({ hasText: new RegExp(`^${text.slice(0, 12)}`) })
