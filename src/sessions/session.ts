@@ -275,8 +275,11 @@ export class Session {
   }
 
   private end(ending: Ending, asked: boolean): void {
-    const { launch, surface } = this.record.value;
+    const { launch, surface, settings } = this.record.value;
     this.context.log(`Session ${this.id}: ${ending.status}.`);
+    // An approved plan, or a key in the agent's own UI, may have left the mode that was chosen here.
+    const mode = this.timeline.topic.state.settings.find(({ id }) => id === 'mode')?.value;
+    if (mode && settings['mode'] && this.status !== 'starting') this.record.note({ settings: { ...settings, mode } });
     this.record.note({ ended: { ...ending, at: Date.now() }, surface: asked ? surface : 'chat' });
     this.timeline.stopCalls();
     this.queue.disconnect();

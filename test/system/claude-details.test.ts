@@ -47,6 +47,13 @@ test("model, effort and mode are chosen at the start and later, and the user's d
   expect(claude.texts('user')).toEqual(['first', 'second']);
   await expect(configure(claude, 'effort', 'heroic')).rejects.toThrow('can be low');
   expect(defaults()).toBe(before);
+
+  claude.keys('\x1b[Z');
+  const left = await claude.until(() => claude.state.mode !== 'Plan' && claude.state.mode);
+  await rig.client.call('restart', { session: claude.id, launch: claude.state.launch });
+  await claude.send('third');
+  await claude.said('You said: third');
+  expect(claude.state.mode).toBe(left);
 });
 
 test('the mode is never changed while a dialog is open, where that key would approve the call', async () => {
