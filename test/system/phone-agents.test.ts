@@ -108,6 +108,7 @@ test('installed agents come first, and a missing one is installed in a terminal 
   expect([await button('Start').count(), sessions()]).toEqual([0, []]);
   await button('Install').tap();
   await page.locator('.xterm').getByText('added @google/gemini-cli').waitFor();
+  expect(await page.locator('.screen').evaluate((screen) => screen.scrollWidth - screen.clientWidth)).toBe(0);
 });
 
 test('the Agents screen tells ready, missing, broken and off apart, and signs in', async () => {

@@ -5,6 +5,7 @@ import { Failure, useAction, withCode } from '../ui/action';
 import { useSurface, type ButtonProps } from '../ui/surface';
 import { Button } from './controls';
 import { replace, route } from './route';
+import { startingSize } from './terminal-size';
 
 interface SetUpProps extends Pick<ButtonProps, 'kind'> {
   agent: Agent;
@@ -18,7 +19,7 @@ export function SetUp({ agent, task, kind = 'primary' }: SetUpProps) {
   if (!agent[task]) return null;
   const start = async () => {
     const from = route.peek();
-    const { id } = await client.call('setUp', { id: randomId(), agent: agent.id, task });
+    const { id } = await client.call('setUp', { id: randomId(), agent: agent.id, task, size: startingSize() });
     if (route.peek() === from) replace({ session: id, tab: 'terminal' });
   };
   return (

@@ -15,6 +15,7 @@ import { Entry, labelOf, OTHER, Picker, SettingRow } from './launch-options';
 import { useRead } from './read';
 import { replace, route } from './route';
 import { Sheet } from './sheet';
+import { startingSize } from './terminal-size';
 import { SetUp, SwitchOn } from './agent-tasks';
 
 /** No session's id has a dot. */
@@ -109,7 +110,13 @@ function Launch({ overview: { projects, agents }, form, save, browse }: LaunchPr
     change({ agent: id, profile: name.join('/') || undefined, settings: {}, server: '' });
   };
   const start = async () => {
-    const args = { ...where, runtime, worktree, settings: Object.fromEntries(chosen), ...(agent.chat && { prompt }) };
+    const args = {
+      ...where,
+      runtime,
+      worktree,
+      settings: Object.fromEntries(chosen),
+      ...(agent.chat ? { prompt } : { size: startingSize() }),
+    };
     // The outbox is stored, and a password must not be.
     const { id } = await (url
       ? client.call('start', { ...args, id: randomId(), join: { url, password: password || undefined } })

@@ -88,9 +88,9 @@ export function Instead({ title, text, tone, error, children }: InsteadProps) {
       <div role="status">
         <b class={tone}>{title}</b>
         <p>{withCode(text)}</p>
-        <Failure error={error} />
       </div>
       {children}
+      <Failure error={error} />
     </div>
   );
 }
