@@ -74,7 +74,9 @@ test('a draft survives a restart with its files, also one that was not uploaded 
   await expect.poll(async () => (await bubbles(page)).join()).toMatch(/first\.txt[^]*second\.txt/);
   const [text] = await bubbles(page);
   expect(text).not.toContain('cancelled');
-  expect(fs.readFileSync(/\/\S+second\.txt/.exec(text)[0], 'utf8')).toBe('kept bytes');
+  const named = () => /\/\S+second\.txt/.exec(rig.box.model.prompts.join('\n'))?.[0];
+  await expect.poll(named).toBeDefined();
+  expect(fs.readFileSync(named(), 'utf8')).toBe('kept bytes');
 });
 
 test('files are pasted and dropped, and one that is too large is refused', async () => {

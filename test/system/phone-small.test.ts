@@ -26,10 +26,15 @@ test('the keyboard never loses its place between screens, tabs and sheets', asyn
   await press(button('Back'), 'Enter', 'Nothing needs you');
 });
 
-test('the menu fits a small phone, and so does the reason why an action failed', async () => {
+test('a confirmation, the menu and the reason why an action failed are in sight', async () => {
   const { page, network, button, sees } = await rig.pairedPhone(await rig.start('demo'), SMALL);
-  await button('Session menu').tap();
   const bottomOf = (element) => element.evaluate((each) => each.getBoundingClientRect().bottom);
+  await button('Set up').tap();
+  await button('Unpair').tap();
+  expect(await bottomOf(button('Unpair this device'))).toBeLessThan(568);
+  await button('Close').tap();
+  await page.waitForURL((url) => !url.hash.includes('sheet'));
+  await button('Session menu').tap();
   expect(await bottomOf(button('Remove'))).toBeLessThan(568);
   network.cut();
   await sees('Offline since');

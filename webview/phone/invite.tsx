@@ -10,6 +10,10 @@ import { findMachine } from './machines';
 /** Only a little shorter than the code lasts. The host's clock may differ from this one. */
 const SHOWS_FOR = 290_000;
 
+/** A `ref` for what unfolds at a tap, perhaps below the screen's edge. */
+export const intoView = (element: HTMLElement | null): void =>
+  queueMicrotask(() => element?.scrollIntoView({ block: 'nearest' }));
+
 /** A short code with which the installed app, or another device, pairs. It is a link unless this machine serves the app. */
 export function Invite({ label }: { label: string }) {
   const { client } = useSurface();
@@ -33,12 +37,12 @@ export function Invite({ label }: { label: string }) {
       {code?.includes('://') ? (
         <>
           <CodeBlock text={code} />
-          <small>Paste this link as the code in the other app. It works once, for five minutes.</small>
+          <small ref={intoView}>Paste this link as the code in the other app. It works once, for five minutes.</small>
         </>
       ) : code ? (
         <>
           <output aria-label="Pairing code">{code}</output>
-          <small>Type it in Baton at {location.host}. It works once, for five minutes.</small>
+          <small ref={intoView}>Type it in Baton at {location.host}. It works once, for five minutes.</small>
         </>
       ) : (
         <Button disabled={busy} onClick={() => run(invite)}>

@@ -6,7 +6,7 @@ import { Checklist } from './checklist';
 import { age } from './clock';
 import { Button } from './controls';
 import { enter } from './entry';
-import { Invite } from './invite';
+import { intoView, Invite } from './invite';
 import type { Machine } from './machines';
 import { pushOf } from './notifications';
 import { replace } from './route';
@@ -70,7 +70,7 @@ function DeviceRow({ device: { id, name, online, lastSeen }, own }: { device: De
       </span>
       <Button onClick={() => setAsking(!asking)}>{asking ? 'Cancel' : verb}</Button>
       {asking && (
-        <div class="stack">
+        <div class="stack" ref={intoView}>
           <small>
             {own
               ? 'All that Baton keeps here is erased, unsent messages too.'
