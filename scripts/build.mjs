@@ -43,6 +43,15 @@ async function buildConfigSchema() {
   fs.writeFileSync('dist/config.schema.json', JSON.stringify(schema, null, 2));
 }
 
+/** esbuild would copy the editor's whole API for each file that imports it. Through one module, it does so once. */
+const oneVscode = {
+  name: 'one-vscode',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^vscode$/, namespace: 'file' }, ({ path }) => ({ path, namespace: 'once' }));
+    bundler.onLoad({ filter: /./, namespace: 'once' }, () => ({ contents: "export * from 'vscode';" }));
+  },
+};
+
 const NODE_ENTRIES = {
   extension: 'src/editor/extension.ts',
   uninstall: 'src/editor/uninstall.ts',
@@ -63,6 +72,7 @@ if (!fs.existsSync('dist/build.json') || JSON.parse(fs.readFileSync('dist/build.
       ...common,
       ...maps,
       entryPoints: NODE_ENTRIES,
+      plugins: [oneVscode],
       outdir: 'dist',
       platform: 'node',
       target: 'node20',
