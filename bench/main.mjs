@@ -66,6 +66,11 @@ if (!chosen.every((name) => Object.hasOwn(MEASURES, name)) || !(RUNS >= 1 && SCA
   process.exit(2);
 }
 
+// A peer that breaks a connection must not cost the table.
+process.on('uncaughtException', (error) => {
+  console.error(error);
+  process.exitCode = 1;
+});
 capBuffers();
 const box = await makeSandbox({ agents: false });
 

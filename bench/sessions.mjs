@@ -7,15 +7,16 @@ import { randomId } from '../src/protocol/ids';
 import { many, medians, memory, percentile, phoneFor, poll, scaled, shows, timed, worked } from './measures.mjs';
 import { PROMPT } from './terminal.mjs';
 
-/** An ACP agent that asks once for each prompt, and notes when it asked and when the answer came. */
+/** An ACP agent that asks a moment after each prompt, and notes when it asked and when the answer came. */
 const ASKER = `
 const send = (message) => console.log(JSON.stringify({ jsonrpc: '2.0', ...message }));
 const now = () => performance.timeOrigin + performance.now();
 const options = [{ optionId: 'yes', name: 'Allow', kind: 'allow_once' }];
 let turn;
-require('readline').createInterface(process.stdin).on('line', (line) => {
+require('readline').createInterface(process.stdin).on('line', async (line) => {
   const { id, method } = JSON.parse(line);
   if (method === 'session/prompt') {
+    await require('timers/promises').setTimeout(1000);
     turn = { id, asked: now() };
     send({ id, method: 'session/request_permission', params: { sessionId: 'one', options, toolCall: { toolCallId: 'call' + id, title: 'Build' } } });
   } else if (method) send({ id, result: { protocolVersion: 1, sessionId: 'one' } });
@@ -75,11 +76,11 @@ async function request({ box, defer }) {
     addEventListener('click', () => (window.tapped = now()), true);
   });
   const runs = [];
-  while (runs.length < 7) {
+  while (runs.length < 5) {
     fs.writeFileSync(note, '');
     await page.evaluate(() => delete window.shown);
     await client.post('prompt', { session, text: 'Build it' });
-    await page.waitForFunction(() => window.shown);
+    await page.waitForFunction(() => window.shown, undefined, { polling: 200 });
     // As long as a person takes, which the card insists on.
     await sleep(700);
     await page.getByRole('button', { name: 'Allow' }).tap();
