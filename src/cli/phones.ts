@@ -71,7 +71,12 @@ export async function open(key: string | undefined, options: Format): Promise<vo
 export async function devices(options: Format): Promise<void> {
   const { devices, problems } = await (await connect()).state();
   for (const problem of problems) note(problem);
-  const rows = devices.map((d) => [d.id, d.name, d.route, d.online ? 'online' : ago(d.lastSeen)]);
+  const rows = devices.map((d) => [
+    d.id,
+    d.peer ? `${d.name} (messages only)` : d.name,
+    d.route,
+    d.online ? 'online' : ago(d.lastSeen),
+  ]);
   print(options, devices, () =>
     rows.length ? table([['ID', 'NAME', 'ROUTE', 'LAST SEEN'], ...rows]) : 'No devices. Pair one with `baton pair`.',
   );

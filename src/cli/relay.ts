@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join as joinPath, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { credentialsFile, initRelay, memberOf, readPlan, rekeyRelay } from '../bridge/relay/folder';
+import { isPrivate } from '../bridge/relay/configs';
+import { credentialsFile, holdsRelay, initRelay, memberOf, readPlan, rekeyRelay } from '../bridge/relay/folder';
 import { joinLine, parseInvite, requireMember } from '../bridge/relay/member';
 import { runRelay } from '../bridge/relay/run';
 import { makeKeyLink } from '../seal/link';
@@ -19,14 +20,22 @@ const inviteOf = (line: string) => line.slice(line.lastIndexOf(' ') + 1);
 
 export function init(domain: string, nodes: string[], options: InFolder): void {
   const dir = resolve(options.dir);
+  const before = holdsRelay(dir) ? readPlan(dir).origin : undefined;
   const member = initRelay(dir, domain, nodes, joinPath(__dirname, 'phone'));
   const line = joinLine(member);
+  if (before && before !== member.origin) {
+    note(`It was at ${before}. Each machine must join again, and each phone pair again at the new address.`);
+  }
+  const { protocol, hostname } = new URL(member.origin);
+  const authority = joinPath(dir, 'caddy/data/pki/authorities/local/root.crt');
+  const trust = `Its first start writes ${authority}. Install that on the phone, and name it in NODE_EXTRA_CA_CERTS on each machine.`;
   print(options, { dir, url: member.origin, invite: inviteOf(line), credentials: credentialsFile(dir) }, () =>
     [
       `Wrote the relay for ${member.origin} to ${dir}.`,
       `Start it in that folder with \`baton relay run\`, or with Docker Compose. Then run this on each machine:`,
       `\n  ${line}\n`,
       KEEP_IT,
+      ...(protocol === 'https:' && isPrivate(hostname) ? [trust] : []),
     ].join('\n'),
   );
 }

@@ -2,7 +2,7 @@
 // lock, its reviver and an upgrade work as they do without a service, and no manager kills what the host started.
 import { createHash } from 'node:crypto';
 import { homedir, userInfo } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { Env } from '../system/environment';
 import type { Paths } from '../system/paths';
 
@@ -27,10 +27,13 @@ export function serviceFor(paths: Paths, env: Env, platform = process.platform):
   const usual = paths.home === join(homedir(), '.baton');
   const name = usual ? 'baton' : `baton-${createHash('sha256').update(paths.home).digest('hex').slice(0, 8)}`;
   if (platform === 'win32') return atLogin(name, paths);
-  return platform === 'darwin' ? launchd(name, paths) : systemd(name, paths, env);
+  // Node reads it only as it starts, and a private relay is out of reach without it.
+  const authority = env['NODE_EXTRA_CA_CERTS'];
+  const own = Object.entries({ BATON_HOME: paths.home, ...(authority && { NODE_EXTRA_CA_CERTS: resolve(authority) }) });
+  return platform === 'darwin' ? launchd(name, paths, own) : systemd(name, paths, own, env);
 }
 
-function systemd(name: string, { home, launcher }: Paths, env: Env): Service {
+function systemd(name: string, { launcher }: Paths, variables: [string, string][], env: Env): Service {
   const quote = (text: string) => JSON.stringify(text).replaceAll('%', '%%');
   // systemd takes a quote or a backslash in an argument, but not in the program's own path.
   const baton = `/bin/sh ${quote(launcher).replaceAll('$', '$$$$')}`;
@@ -40,7 +43,7 @@ Description=Baton, the host of your coding agents
 [Service]
 Type=oneshot
 RemainAfterExit=yes
-Environment=${quote(`BATON_HOME=${home}`)}
+Environment=${variables.map((pair) => quote(pair.join('='))).join(' ')}
 ExecStart=${baton} start
 ExecStop=${baton} service leave
 # The agents outlive the service, and one that runs out of memory stops no other.
@@ -64,7 +67,7 @@ WantedBy=default.target
   };
 }
 
-function launchd(name: string, { home, launcher }: Paths): Service {
+function launchd(name: string, { launcher }: Paths, variables: [string, string][]): Service {
   const string = (text: string) => `<string>${text.replace(/[&<>]/g, (char) => `&#${char.charCodeAt(0)};`)}</string>`;
   const label = `local.${name}`;
   const text = `<?xml version="1.0" encoding="UTF-8"?>
@@ -73,7 +76,7 @@ function launchd(name: string, { home, launcher }: Paths): Service {
 <dict>
   <key>Label</key>${string(label)}
   <key>ProgramArguments</key><array>${string(launcher)}${string('start')}</array>
-  <key>EnvironmentVariables</key><dict><key>BATON_HOME</key>${string(home)}</dict>
+  <key>EnvironmentVariables</key><dict>${variables.map(([key, value]) => `<key>${key}</key>${string(value)}`).join('')}</dict>
   <key>RunAtLoad</key><true/>
   <key>AbandonProcessGroup</key><true/>
   <key>ProcessType</key>${string('Interactive')}

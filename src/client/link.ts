@@ -2,7 +2,7 @@ import { signal } from '@preact/signals-core';
 import { BUILD, PROTOCOL, type Build } from '../protocol/build';
 import { Channel } from '../protocol/channel';
 import type { Duplex } from '../protocol/duplex';
-import { messageOf, Refusal } from '../protocol/errors';
+import { messageOf, type Problem, Refusal } from '../protocol/errors';
 import type { ToClient, ToHost } from '../protocol/messages';
 
 const PING_EVERY = 20_000;
@@ -18,7 +18,7 @@ export type LinkState =
   | { state: 'connecting' }
   | { state: 'online'; host: Build }
   /** It keeps dialling. `since` is when the host was last heard. */
-  | { state: 'offline'; since: number; message: string }
+  | { state: 'offline'; since: number; message: string; code?: string }
   /** It has given up. */
   | { state: 'refused'; code: string; message: string };
 
@@ -141,7 +141,8 @@ export class Link {
     } else if (!this.ended) {
       this.after(this.retry, () => void this.connect());
       this.retry = Math.min(this.retry * 2, RETRY_MOST);
-      this.state.value = { state: 'offline', since: (this.heardAt ??= Date.now()), message };
+      const code = (error as Problem | undefined)?.code;
+      this.state.value = { state: 'offline', since: (this.heardAt ??= Date.now()), message, code };
     }
     this.handlers.lost();
   }

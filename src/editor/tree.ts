@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { count } from '../protocol/count';
 import { isLive, type Overview, type Session } from '../protocol/overview';
 import { oneLine } from '../protocol/text';
-import type { Host, Trouble } from './host';
+import type { Host } from './host';
 import { inert } from './inert';
 import type { Machine } from './machines';
 import { observe } from './observe';
@@ -89,8 +89,6 @@ function machineRow({ pairing: { hostKey, origin }, known, overview, client }: M
   };
 }
 
-const messageFor = ({ message, action }: Trouble) => `${inert(message)} [${action.title}](command:${action.command})`;
-
 /** The sidebar: sessions by project, a badge for those that wait, and what is wrong with the host. */
 export function showTree(host: Host): vscode.Disposable {
   const rows = new RowsView('baton.sessions', () => [
@@ -106,7 +104,7 @@ export function showTree(host: Host): vscode.Disposable {
         (view.badge = { value, tooltip: value ? `${count(value, 'session needs', 'sessions need')} you` : '' }),
     ),
     observe(
-      () => host.troubles.value.map(messageFor).join('\n'),
+      () => host.troubles.value.map(({ message }) => inert(message)).join('\n'),
       (message) => (view.message = message || undefined),
     ),
   );

@@ -11,6 +11,8 @@ import type { Socket } from './websocket';
 const CONNECT_WITHIN = 8000;
 const PING_EVERY = 10_000;
 const NO_RESPONDERS = 503;
+const UNTRUSTED = /issuer certificate|first certificate|self.signed/;
+const TRUST_IT = 'For a private relay, start Baton again with its root.crt in NODE_EXTRA_CA_CERTS.';
 
 /** Ends a connection. The seal never sends a frame of one byte. */
 export const HANG_UP = Uint8Array.of(0);
@@ -32,10 +34,17 @@ export async function connectRelay(
   seed: string,
 ): Promise<NatsConnection> {
   const url = origin.replace(/^http/, 'ws') + RELAY_PATH;
+  // The client calls every fault of the socket "connection refused". A browser's socket does not say what it was.
+  let fault: string | undefined;
+  const wsFactory = async () => {
+    const socket = new WebSocket(url);
+    socket.addEventListener('error', (event?: { message?: string }) => (fault ??= event?.message ?? ''));
+    return { socket: socket as never, encrypted: url.startsWith('wss') };
+  };
   try {
     return await wsconnect({
       servers: url,
-      wsFactory: async () => ({ socket: new WebSocket(url) as never, encrypted: url.startsWith('wss') }),
+      wsFactory,
       authenticator: nkeyAuthenticator(encode(seed)),
       reconnect: false,
       ignoreClusterUpdates: true,
@@ -47,11 +56,9 @@ export async function connectRelay(
       const message = 'The relay’s key has changed. Scan its new QR code, or one from any machine on it.';
       throw new Problem(message, 'relay-key');
     }
-    const cause = messageOf(error) && ` (${messageOf(error)})`;
-    throw new Problem(
-      `The relay at ${origin} cannot be reached${cause}. Check the network, and that it runs.`,
-      'unreachable',
-    );
+    const cause = (fault ?? messageOf(error)).trim();
+    const fix = UNTRUSTED.test(cause) ? TRUST_IT : 'Check the network, and that it runs.';
+    throw new Problem(`The relay at ${origin} cannot be reached${cause && ` (${cause})`}. ${fix}`, 'relay-down');
   }
 }
 

@@ -197,7 +197,7 @@ test('a host that dies is reported and stays down, and a prompt waits through a 
   await button(window.toasts('ended unexpectedly'), 'Start host').waitFor();
   let chat = await chatIn(window);
   await chat.getByText('Offline since').waitFor();
-  await window.page.locator('.sidebar .message').getByText('Start host').waitFor();
+  await window.page.locator('.sidebar .message', { hasText: /Start it again to resume them\.$/ }).waitFor();
   await send(chat, 'written while offline');
   await chat.getByText('written while offline').waitFor();
   await window.reload();

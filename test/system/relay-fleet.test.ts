@@ -5,7 +5,7 @@ import fs from 'node:fs';
 import net from 'node:net';
 import os from 'node:os';
 import path from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import WebSocket from 'ws';
 import { machineSeed } from '../../src/bridge/relay/keys';
 import { parseInvite } from '../../src/bridge/relay/member';
@@ -16,6 +16,7 @@ import { launchBrowser, openPhone } from '../rig/browser';
 import { freePort } from '../rig/https';
 import { messagesOf, sending } from '../rig/messages';
 import { joinNetwork, NO_NAMESPACE } from '../rig/network';
+import { startPushService, usePushService } from '../rig/push';
 import { makeRelay } from '../rig/relay';
 import { makeSandbox } from '../rig/sandbox';
 import { watchSession } from '../rig/session';
@@ -46,6 +47,9 @@ test('a phone approves on two machines behind NAT, their agents talk, and the re
   await expect.poll(() => relay.log).toContain('certificate obtained successfully');
   const captured = await capture(node, relay.invite);
   const authority = path.join(relay.dir, 'caddy/data/pki/authorities/local');
+  await expect(connectRelay(WebSocket, relay.url, machineSeed(parseInvite(relay.invite).secret))).rejects.toThrow(
+    /certificate.*NODE_EXTRA_CA_CERTS/,
+  );
 
   const machines = await Promise.all(
     NAMES.map(async (name, at) => {
@@ -92,11 +96,18 @@ test('a phone approves on two machines behind NAT, their agents talk, and the re
   const [laptop, server] = machines;
   await laptop.box.baton('link', (await server.box.baton('link', '--json')).url);
   const { url: newKey } = await relay.command('rekey');
-  await page.getByText('The relay’s key has changed').first().waitFor();
-  await page.goto(newKey);
+  await expect.poll(() => page.getByText('Out of reach · last seen').count()).toBe(2);
+  await expect
+    .poll(() => page.getByRole('alert').allInnerTexts())
+    .toEqual([expect.stringContaining('key has changed')]);
+  await page.getByRole('button', { name: 'Scan the new code' }).tap();
+  await page.getByRole('textbox', { name: 'Pairing code' }).fill(newKey);
+  await page.getByRole('button', { name: 'Pair', exact: true }).tap();
   await approve(laptop, 'approved-with-the-new-key');
   await expect.poll(devices).toMatchObject([first, second].map(({ id }) => [{ id, online: true }]));
   expect(newKey).toContain(parseLink((await server.box.baton('pair', '--json')).url).relay);
+
+  expect(await server.box.baton('devices')).toContain('(messages only)');
 
   const [{ agents }] = await laptop.box.baton('links', '--json');
   await laptop.session.send(sending('mcp__baton__send_message', agents[0], 'The quince is built.'));
@@ -132,4 +143,32 @@ test('a phone approves on two machines behind NAT, their agents talk, and the re
   const hostKeys = machines.map(({ url }) => parseLink(url).hostKey);
   expect([...secrets, ...hostKeys].filter((text) => seen.includes(text))).toEqual(hostKeys);
   expect(faults).toEqual([]);
+}, 120_000);
+
+test('a push is answered through the relay while the app is closed, after a new key too', async () => {
+  const relay = await makeRelay(`127.0.0.1:${await freePort()}`, [`127.0.0.1:${await freePort()}`]);
+  const [box, browser] = await Promise.all([makeSandbox(), launchBrowser(), relay.start()]);
+  const service = await startPushService(box);
+  onTestFinished(() => Promise.all([browser.close(), box.close(), relay.close(), service.close()]));
+  await box.baton('run', 'claude', '--name', 'far', '--detach');
+  const page = await openPhone(browser);
+  const push = await usePushService(page, service, relay.url);
+  await page.goto((await box.baton('relay', 'join', relay.invite, '--json')).url);
+  await page.getByRole('button', { name: 'Switch on' }).tap();
+  await page.getByRole('switch', { name: /^Previews/ }).tap();
+  await expect.poll(() => box.baton('devices', '--json')).toMatchObject([{ push: { previews: true } }]);
+  const { url } = await relay.command('rekey');
+  await page.getByText('key has changed').first().waitFor();
+  await page.goto(url);
+  await page.getByText('Nothing needs you').waitFor();
+  await page.goto('about:blank');
+
+  await box.baton('send', 'far', 'mock:bash touch pushed');
+  const data = await vi.waitUntil(() => push.inbox.pushes.find(({ request }) => request), 70_000);
+  const [worker] = page.context().serviceWorkers();
+  await worker.evaluate((data) => {
+    const notification = { data, close() {} };
+    dispatchEvent(Object.assign(new Event('notificationclick'), { notification, action: 'allow', waitUntil() {} }));
+  }, data);
+  await expect.poll(() => fs.existsSync(path.join(box.project, 'pushed'))).toBe(true);
 }, 120_000);

@@ -106,11 +106,17 @@ describe('one node', () => {
     const wrong = {
       'baton:short@relay.example': 'not a whole invite',
       [relay.invite.replace(/:[^@]+/, `:${newKey()}`)]: 'does not take this machine’s key',
-      [`baton:${newKey()}@127.0.0.1:${await freePort()}`]: 'cannot be reached',
+      [`baton:${newKey()}@127.0.0.1:${await freePort()}`]: 'cannot be reached (connect ECONNREFUSED',
     };
     for (const [invite, words] of Object.entries(wrong)) await expect(bridge.pair({ invite })).rejects.toThrow(words);
     expect(await echoOnce(device)).toBe('hello');
     await expect((await testBridge()).bridge.pair({ route: 'relay' })).rejects.toThrow('baton relay init');
+  });
+
+  test('a second relay on the same ports names the one that is taken', async () => {
+    await expect(relay.command('run')).rejects.toThrow(
+      /baton: .*cannot listen on 127.0.0.1:\d+: address already in use. Stop/,
+    );
   });
 
   test('a machine shows that its relay is down, and returns with it', async () => {
@@ -204,6 +210,10 @@ describe('the relay’s folder', () => {
 
     expect((await init('http://relay.example.com')).stderr).toContain('must use HTTPS');
     expect((await init('a.example {')).stderr).toContain('not a web address');
+    expect((await init('relay..example.com')).stderr).toContain('not a host name');
+    expect((await init('0.0.0.0:8443')).stderr).toContain('No other device can dial');
+    expect((await init('moved.example.com')).stderr).toContain('It was at https://relay.example.com. Each machine');
+    expect(await box.baton('relay', 'init', '10.0.0.5:8443', '--dir', 'private')).toContain('local/root.crt');
     expect((await init('a.example', '203.0.113.1')).stderr).toContain('not a private IPv4 address');
     expect((await init('a.example', '10.0.0.1', '10.0.0.1:8423')).stderr).toContain('Two nodes would use');
     expect((await box.exec(['relay', 'run'])).stderr).toContain('holds no relay');

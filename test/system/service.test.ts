@@ -74,7 +74,7 @@ test('the service keeps a host, and neither its restart nor its removal ends a s
 const odd = () => pathsIn(path.join(box.root, `a "b" 'c' %h $HOME \\ <&> é`));
 
 test('systemd accepts the unit, and reads an odd path as it was meant', () => {
-  const { name, file } = serviceFor(odd(), { XDG_CONFIG_HOME: box.root }, 'linux');
+  const { name, file } = serviceFor(odd(), { XDG_CONFIG_HOME: box.root, NODE_EXTRA_CA_CERTS: 'a.crt' }, 'linux');
   expect(name).toMatch(/^baton-\w{8}\.service$/);
   fs.mkdirSync(path.dirname(file.path), { recursive: true });
   fs.writeFileSync(file.path, file.text);
@@ -86,15 +86,16 @@ test('systemd accepts the unit, and reads an odd path as it was meant', () => {
   expect(verify()).toMatchObject({ status: 0, stderr: '' });
   const { stdout } = verify({ SYSTEMD_LOG_LEVEL: 'debug' });
   expect(stdout).toContain(`Environment: BATON_HOME=${odd().home}\n`);
+  expect(stdout).toContain(`Environment: NODE_EXTRA_CA_CERTS=${path.resolve('a.crt')}\n`);
   expect(stdout).toContain('KillMode: process');
 });
 
 test('launchd and Windows are given the launcher as one word', () => {
-  const mac = serviceFor(odd(), {}, 'darwin');
+  const mac = serviceFor(odd(), { NODE_EXTRA_CA_CERTS: '/a.crt' }, 'darwin');
   const strings = [...mac.file.text.matchAll(/<string>([^<]*)<\/string>/g)].map(([, text]) =>
     text.replace(/&#(\d+);/g, (_, code) => String.fromCharCode(code)),
   );
-  expect(strings).toEqual([mac.name, odd().launcher, 'start', odd().home, 'Interactive']);
+  expect(strings).toEqual([mac.name, odd().launcher, 'start', odd().home, '/a.crt', 'Interactive']);
   expect(mac.install).toEqual([['launchctl', 'bootstrap', `gui/${process.getuid()}`, mac.file.path]]);
   const paths = { ...odd(), launcher: 'C:\\Users\\A B\\.baton\\bin\\baton.cmd' };
   expect(serviceFor(paths, {}, 'win32').install[0]).toContain(`"${paths.launcher}" start`);

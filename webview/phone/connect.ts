@@ -65,7 +65,8 @@ async function open(address: Address): Promise<Duplex> {
 /** Its relay's key may have been renewed since. */
 const latest = (machine: Machine) => findMachine(machine.hostKey) ?? machine;
 
-const isUnreachable = (error: unknown) => error instanceof Problem && error.code === 'unreachable';
+export const isUnreachable = (error: unknown): boolean =>
+  error instanceof Problem && ['unreachable', 'relay-down'].includes(error.code);
 
 /**
  * Takes a pairing link out of the address bar, for `pairByLink`. Call it first thing, and on `hashchange`, which is
@@ -78,7 +79,7 @@ export function takeLink(): string | undefined {
   return href;
 }
 
-/** Rejects with a `Problem`. If its code is `unreachable`, the same link may be tried again. */
+/** Rejects with a `Problem`. If it `isUnreachable`, the same link may be tried again. */
 export async function pairByLink(url: string): Promise<Paired> {
   // Only a relay's links hold a tilde.
   if (url.includes('~') || !url.startsWith(`${location.origin}/`))

@@ -1,9 +1,9 @@
 // The way into the app: by a link, by a code, or as a phone that is paired already.
 import { signal } from '@preact/signals';
 import type { Client } from '../../src/client/client';
-import { messageOf, type Problem } from '../../src/protocol/errors';
+import { messageOf } from '../../src/protocol/errors';
 import { resumeAnswers } from '../ui/answers';
-import { connect, pairByLink, type Paired } from './connect';
+import { connect, isUnreachable, pairByLink, type Paired } from './connect';
 import type { Machine } from './machines';
 import { push, replace } from './route';
 
@@ -37,7 +37,7 @@ export async function openLink(link: string): Promise<void> {
   try {
     land(await pairByLink(link));
   } catch (error) {
-    const retry = (error as Problem).code === 'unreachable' ? () => void openLink(link) : undefined;
+    const retry = isUnreachable(error) ? () => void openLink(link) : undefined;
     leave({ name: 'unpaired', error: messageOf(error), retry });
   }
 }

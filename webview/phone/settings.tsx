@@ -7,7 +7,7 @@ import { age } from './clock';
 import { Button } from './controls';
 import { enter } from './entry';
 import { intoView, Invite } from './invite';
-import type { Machine } from './machines';
+import { machines, type Machine } from './machines';
 import { pushOf } from './notifications';
 import { replace } from './route';
 import { Sheet } from './sheet';
@@ -18,7 +18,7 @@ export function Settings({ machine }: { machine: Machine }) {
   const overview = client.overview.value;
   const { state, previews } = pushOf(machine, overview);
   return (
-    <Sheet title="Settings">
+    <Sheet title={machines.value.length > 1 ? `Settings for ${machine.name}` : 'Settings'}>
       <div class="sheet-body">
         <section class="stack" aria-label="This device">
           <h3 class="caption">This device</h3>
@@ -56,7 +56,7 @@ export function Settings({ machine }: { machine: Machine }) {
   );
 }
 
-function DeviceRow({ device: { id, name, online, lastSeen }, own }: { device: Device; own: boolean }) {
+function DeviceRow({ device: { id, name, online, lastSeen, peer }, own }: { device: Device; own: boolean }) {
   const { client } = useSurface();
   const { run, busy, error } = useAction();
   const [asking, setAsking] = useState(false);
@@ -66,7 +66,10 @@ function DeviceRow({ device: { id, name, online, lastSeen }, own }: { device: De
     <li class="setting">
       <span>
         <b>{name}</b>
-        <small>{own ? 'This device' : online ? 'Online' : seen}</small>
+        <small>
+          {own ? 'This device' : online ? 'Online' : seen}
+          {peer && ' · messages only'}
+        </small>
       </span>
       <Button onClick={() => setAsking(!asking)}>{asking ? 'Cancel' : verb}</Button>
       {asking && (

@@ -21,6 +21,7 @@ const PLAN = v.object({
 const CREDENTIALS = v.object({ secret: SECRET, cluster: SECRET });
 
 const planFile = (dir: string) => join(dir, 'relay.json');
+export const holdsRelay = (dir: string): boolean => existsSync(planFile(dir));
 export const credentialsFile = (dir: string): string => join(dir, 'credentials.json');
 
 export function readPlan(dir: string): Plan {

@@ -42,7 +42,7 @@ export function parseInvite(text: string): Member {
   const [, secret, domain] = /^(?:baton relay join )?baton:([\w-]{43})@(\S+)$/.exec(text.trim()) ?? [];
   if (secret && domain) return { origin: relayOrigin(domain), secret };
   throw new Problem(
-    'That is not a whole invite. Copy the line that `baton relay add` prints on a machine that has joined.',
+    'That is not a whole invite. Copy the line from `baton relay init`, or from `baton relay add` on a machine that has joined.',
     'bad-invite',
   );
 }

@@ -33,6 +33,18 @@ async function refuseUnsafe(nats: string, origin: string): Promise<void> {
   );
 }
 
+/** Both programs report a port that they cannot have in Go's words, among many other lines. */
+function whyNoPort(line: string): string | undefined {
+  const [, address, cause] = /listen (?:tcp|udp) (\S+): bind: ([a-z ]+)/.exec(line) ?? [];
+  if (!cause) return undefined;
+  const fix = cause.includes('denied')
+    ? 'Give caddy the right to use low ports, as with `sudo setcap cap_net_bind_service=+ep "$(which caddy)"`'
+    : cause.includes('in use')
+      ? 'Stop the program that has it, which may be this relay'
+      : 'Run it on the machine that has this address';
+  return `It cannot listen on ${address}: ${cause}. ${fix}, or give \`baton relay init\` another address.`;
+}
+
 /**
  * Runs the nodes whose address this machine has, and Caddy beside the first, until a signal comes. It outlasts a node
  * as long as another of its nodes runs. Otherwise it ends them all and rejects, for a supervisor to start it again.
@@ -60,12 +72,16 @@ export async function runRelay(
   const ended = new Promise<Problem | undefined>((resolve) => (end = resolve));
   const start = (name: string, file: string, args: string[], folder: string, mark: string) => {
     const child = spawn(file, args, { cwd: join(dir, folder), stdio: ['ignore', 'ignore', 'pipe'] });
-    const lines = createInterface(child.stderr).on('line', (line) => log(`${name}: ${line}`));
+    let why = 'Its last lines, above, say why.';
+    const lines = createInterface(child.stderr).on('line', (line) => {
+      log(`${name}: ${line}`);
+      why = whyNoPort(line) ?? why;
+    });
     starting.push(new Promise((resolve) => lines.on('line', (line) => line.includes(mark) && resolve())));
     const gone = () => {
       children.delete(name);
       if (!up || name === 'caddy' || !here.some((node) => children.has(node))) {
-        end(new Problem(`${name} has ended. Its last lines, above, say why.`));
+        end(new Problem(`${name} has ended. ${why}`));
       } else log(`${name} has ended.`);
     };
     children.set(name, child);

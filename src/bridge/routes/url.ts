@@ -9,7 +9,8 @@ export function httpsOrigin(text: string): string {
   if (!URL.canParse(address)) throw bad('That is not a web address.');
   const { protocol, hostname, origin, href } = new URL(address);
   if (protocol !== 'https:') throw bad('The address must use HTTPS, or anyone on the way could replace the app.');
-  if (!/^([\w.-]+|\[[\da-f:]+\])$/.test(hostname)) throw bad('That is not a host name.');
+  if (!/^(([\w-]+\.)*[\w-]+\.?|\[[\da-f:]+\])$/.test(hostname)) throw bad('That is not a host name.');
+  if (['0.0.0.0', '[::]'].includes(hostname)) throw bad('No other device can dial that address.');
   // Pages under other paths of one origin could read the phone's key.
   if (href !== `${origin}/`) throw bad('Baton needs an address to itself, with no path, query or password.');
   return origin;

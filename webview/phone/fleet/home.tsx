@@ -14,7 +14,7 @@ import { lazy } from '../lazy';
 import { ResumeAll } from '../resume-all';
 import { push, replace, route, type Route } from '../route';
 import { Sheet } from '../sheet';
-import { MachineList, stateOf } from './list';
+import { MachineList, RelayFaults, stateOf } from './list';
 import { bringToFront, members, memberWith, nameOf, sessionsOf, type Member } from './members';
 
 const NewSession = lazy(async () => (await import('../new-session')).NewSession);
@@ -66,6 +66,7 @@ export function FleetHome() {
             <Icon name="settings" />
           </Button>
         </header>
+        <RelayFaults />
         <Sessions sessions={sessions} around={around}>
           {all.map((member) => (
             <On key={member.machine.hostKey} member={member}>

@@ -2,6 +2,7 @@ import { batch } from '@preact/signals';
 import { useState } from 'preact/hooks';
 import { CONNECTING } from '../../../src/client/link';
 import { isLive } from '../../../src/protocol/overview';
+import { Failure } from '../../ui/action';
 import { age } from '../clock';
 import { Button } from '../controls';
 import { enter, stage } from '../entry';
@@ -12,6 +13,26 @@ import { bringToFront, dismiss, members, nameOf, sessionsOf, type Member } from 
 import '../settings.css';
 import './fleet.css';
 
+function relayFault({ client }: Member) {
+  const link = client.link.value;
+  return link.state === 'offline' && (link.code === 'relay-down' || link.code === 'relay-key') ? link : undefined;
+}
+
+/** Each once, however many machines are behind that relay. */
+export function RelayFaults() {
+  const faults = members.value.flatMap((member) => relayFault(member) ?? []);
+  return (
+    <>
+      {[...new Set(faults.map(({ message }) => message))].map((message) => (
+        <Failure error={message} />
+      ))}
+      {faults.some(({ code }) => code === 'relay-key') && (
+        <Button onClick={() => enter(undefined)}>Scan the new code</Button>
+      )}
+    </>
+  );
+}
+
 export function stateOf(member: Member): string {
   const { machine, client } = member;
   const link = client.link.value;
@@ -21,11 +42,11 @@ export function stateOf(member: Member): string {
     return `Online · ${live || 'no'} live ${live === 1 ? 'session' : 'sessions'}`;
   }
   if (link.state !== 'offline' || link.message === CONNECTING) return CONNECTING;
-  // The machine itself may be fine.
-  if (link.message.startsWith('The relay')) return link.message;
   // A client that has never been answered counts from its first try.
   const heard = client.overview.value ? link.since : (storageOf(machine).get<number>(HEARD_AT) ?? machine.usedAt);
-  return `Offline · last seen ${age(heard) === 'now' ? 'just now' : `${age(heard)} ago`}`;
+  // Behind a relay with a fault, the machine itself may be fine.
+  const state = relayFault(member) ? 'Out of reach' : 'Offline';
+  return `${state} · last seen ${age(heard) === 'now' ? 'just now' : `${age(heard)} ago`}`;
 }
 
 function forget(member: Member): void {
