@@ -155,8 +155,11 @@ test('a push is answered through the relay while the app is closed, after a new 
   const push = await usePushService(page, service, relay.url);
   await page.goto((await box.baton('relay', 'join', relay.invite, '--json')).url);
   await page.getByRole('button', { name: 'Switch on' }).tap();
+  await page.getByRole('button', { name: 'Switch off' }).waitFor();
+  await page.getByRole('button', { name: 'Settings' }).tap();
   await page.getByRole('switch', { name: /^Previews/ }).tap();
   await expect.poll(() => box.baton('devices', '--json')).toMatchObject([{ push: { previews: true } }]);
+  await page.getByRole('button', { name: 'Close' }).tap();
   const { url } = await relay.command('rekey');
   await page.getByText('key has changed').first().waitFor();
   await page.goto(url);
