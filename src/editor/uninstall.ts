@@ -1,5 +1,5 @@
 // VS Code runs this with plain Node once the extension is gone from every profile. It deletes no data.
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client } from '../client/client';
@@ -18,6 +18,12 @@ const log = (error: unknown) => fileLog(paths.log)(`While uninstalling: ${messag
 
 /** Agents in tmux and a route may have outlived their host, and it takes a host to end them. */
 async function stopEverything(): Promise<void> {
+  if (existsSync(paths.service)) {
+    const { status, stderr } = spawnSync(process.execPath, [join(__dirname, 'cli.js'), 'service', 'uninstall'], {
+      windowsHide: true,
+    });
+    if (status !== 0) log(String(stderr).trim());
+  }
   await launchHost({ paths, dist: __dirname });
   const client = new Client({ dial: () => dialHost(paths), window: LOCAL_WINDOW });
   await client.call('stopSharing', {}).catch(log);
