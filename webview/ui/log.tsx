@@ -94,13 +94,14 @@ export function Log({ topic, source, follower, waiting = [], children }: LogProp
 /** The first row in the page. It goes to `goal` gradually for as long as the row being `read` stays in the page. */
 function useStart(rows: Item[], read: number, goal: number): number {
   const [frame, setFrame] = useState(0);
-  const last = useRef({ frame, first: rows[0]?.id });
+  const last = useRef({ frame, start: 0, first: rows[0]?.id });
   const end = Math.max(0, goal);
   const from = read < 0 ? -1 : rows.findIndex(({ id }) => id === last.current.first);
-  const most = frame === last.current.frame ? 0 : PER_FRAME;
+  // The first rows of an older page come at once, in place of the button that goes.
+  const most = frame === last.current.frame && from === last.current.start ? 0 : PER_FRAME;
   const next = Math.max(from - most, Math.min(from + most, end));
   const start = from >= 0 && read >= next && read < next + ROWS ? next : end;
-  last.current = { frame, first: rows[start]?.id };
+  last.current = { frame, start, first: rows[start]?.id };
   useLayoutEffect(() => {
     if (start === end) return undefined;
     const request = requestAnimationFrame(() => setFrame(frame + 1));
