@@ -4,6 +4,9 @@ import type { Token } from 'marked';
 export interface Blocks {
   source: string;
   tokens: Token[];
+  /** So many tokens and characters at the start are settled. */
+  kept: number;
+  keptLength: number;
 }
 
 /** What follows can still change the last blocks: a paragraph may become a table, and a list may go on after a gap. */
@@ -14,15 +17,14 @@ const DEFINITION = /^[\s>*+\d.)-]{0,40}\[[^\]]{1,200}\]:/m;
 /** Lexes `text`. Where it continues `before`, the settled tokens are kept, so streaming costs only its tail. */
 export function lexBlocks(lex: (text: string) => Token[], text: string, before?: Blocks): Blocks {
   const source = text.replace(/\r\n?/g, '\n');
-  const continues = before && source.startsWith(before.source) && !DEFINITION.test(source);
-  const earlier = continues ? before.tokens.slice(0, -UNSETTLED) : [];
-  let kept = 0;
-  let keptLength = 0;
-  let length = 0;
-  for (const [index, { type, raw }] of earlier.entries()) {
+  const continues = before && source.startsWith(before.source) && !DEFINITION.test(source.slice(before.keptLength));
+  const earlier = continues ? before.tokens : [];
+  let [kept, keptLength] = continues ? [before.kept, before.keptLength] : [0, 0];
+  let [index, length] = [kept, keptLength];
+  for (const { type, raw } of earlier.slice(kept, -UNSETTLED)) {
     if (!source.startsWith(raw, length)) break;
-    length += raw.length;
-    if (type === 'space') [kept, keptLength] = [index + 1, length];
+    [index, length] = [index + 1, length + raw.length];
+    if (type === 'space') [kept, keptLength] = [index, length];
   }
-  return { source, tokens: [...earlier.slice(0, kept), ...lex(source.slice(keptLength))] };
+  return { source, kept, keptLength, tokens: earlier.slice(0, kept).concat(lex(source.slice(keptLength))) };
 }

@@ -8,6 +8,8 @@ import { fileIn } from './file-names';
 import { lex } from './lexer';
 import './formatted.css';
 
+const RUN = 64;
+
 /** Given around a file's Markdown: draws its links to other files, and its images from them. */
 export const LocalLink = createContext<((link: LinkProps) => ComponentChildren) | undefined>(undefined);
 
@@ -28,7 +30,32 @@ export function Formatted({ text, plain }: { text: string; plain: ComponentChild
       return undefined;
     }
   }, [text]);
-  return <>{blocks.current?.tokens.map((token) => <Block token={token} />) ?? plain}</>;
+  const tokens = blocks.current?.tokens;
+  if (!tokens) return <>{plain}</>;
+  const runs = Array.from({ length: Math.ceil(tokens.length / RUN) }, (_, at) =>
+    tokens.slice(at * RUN, (at + 1) * RUN),
+  );
+  return (
+    <>
+      {runs.map((run) => (
+        <Run tokens={run} />
+      ))}
+    </>
+  );
+}
+
+/** A token stays the same only if all before it do, so a piece of a long answer passes over each run at a glance. */
+function Run({ tokens }: { tokens: Token[] }) {
+  return useMemo(
+    () => (
+      <>
+        {tokens.map((token) => (
+          <Block token={token} />
+        ))}
+      </>
+    ),
+    [tokens.at(-1)],
+  );
 }
 
 function Block({ token }: { token: Token }) {
