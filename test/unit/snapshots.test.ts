@@ -32,7 +32,11 @@ function repository(setUp, init = '') {
   function session(name = 'one', cwd = root) {
     const record = { folder: path.join(paths.sessions, name), value: { name, cwd } };
     const timeline = new SessionTimeline(name, async () => undefined);
-    const all = new Checkpoints({ record, summary: {}, queue: {} }, timeline, { paths, problem: expect.fail });
+    const all = new Checkpoints({ record, summary: {}, queue: {}, turns: {} }, timeline, {
+      paths,
+      problem: expect.fail,
+      changed() {},
+    });
     const begin = () => (all.begin(false), all.settled());
     function run(input, name = 'Bash') {
       sh(input, cwd);
