@@ -14,6 +14,7 @@ import { findFiles } from '../workspace/files';
 import { listFolders } from '../workspace/folders';
 import { cancelUpload, receiveUpload } from '../workspace/uploads';
 import type { Caller } from './connection';
+import { presenceFor } from './presence';
 import { projectHandlers } from './project';
 import type { Messaging } from './messaging';
 
@@ -80,10 +81,7 @@ export function handlersFor({
     switchAgent: (args, caller) => sessions.starts.switchAgent(ownEnv(args, caller), caller.name),
     addProject: ({ path }) => sessions.projects.add(path),
     removeProject: ({ path }) => sessions.projects.remove(path),
-    presence(presence, caller) {
-      sessions.setPresence(caller, presence);
-      push.setPresence(caller, presence);
-    },
+    presence: presenceFor(sessions, push),
 
     page: async ({ session, before }) => (await sessions.timeline(session)).page(before),
     item: async ({ session, cursor, item }) => (await sessions.timeline(session)).item(cursor, item),

@@ -167,7 +167,7 @@ test('a push is answered through the relay while the app is closed, after a new 
   await page.goto('about:blank');
 
   await box.baton('send', 'far', 'mock:bash touch pushed');
-  const data = await vi.waitUntil(() => push.inbox.pushes.find(({ request }) => request), 70_000);
+  const data = await vi.waitUntil(() => push.inbox.pushes.find(({ request }) => request), 20_000);
   const [worker] = page.context().serviceWorkers();
   await worker.evaluate((data) => {
     const notification = { data, close() {} };
