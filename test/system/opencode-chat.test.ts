@@ -132,7 +132,7 @@ test('with no provider it says so, and keeps the prompt', async () => {
   const agent = await runSession(rig.box, rig.client, 'opencode', { env });
   await agent.send('hello');
   expect((await agent.request('dialog')).detail).toContain('/connect');
-  expect(agent.queue).toMatchObject([{ text: 'hello', state: 'queued' }]);
+  await expect.poll(() => agent.queue).toMatchObject([{ text: 'hello', state: 'queued' }]);
 });
 
 test('a broken config fails with a next step, and gives no key away', async () => {

@@ -16,7 +16,16 @@ import { SessionScreen, tabOf } from './session';
 import { SetUpBanner } from './set-up';
 import { wide } from './viewport';
 
-const Pairing = lazy(async () => (await import('./pairing')).Pairing);
+// A pairing may end with its route, and then nothing more can be fetched.
+const Pairing = lazy(
+  async () => (await import('./pairing')).Pairing,
+  ({ title, error }) =>
+    title ? (
+      <div class="empty" role="alert">
+        <Empty icon="alert" title={title} text={error} />
+      </div>
+    ) : null,
+);
 const Settings = lazy(async () => (await import('./settings')).Settings);
 
 const FleetHome = lazy(async () => (await import('./fleet/home')).FleetHome);

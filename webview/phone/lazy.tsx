@@ -4,8 +4,14 @@ import { useLayoutEffect } from 'preact/hooks';
 import { Icon } from '../ui/icon';
 import { Button } from './controls';
 
-/** A component that is fetched when it first shows: `lazy(async () => (await import('./menu')).Menu)`. */
-export function lazy<Props extends object>(load: () => Promise<ComponentType<Props>>): ComponentType<Props> {
+/**
+ * A component that is fetched when it first shows: `lazy(async () => (await import('./menu')).Menu)`. `Meanwhile` shows
+ * until then, and if the fetch fails.
+ */
+export function lazy<Props extends object>(
+  load: () => Promise<ComponentType<Props>>,
+  Meanwhile?: ComponentType<Props>,
+): ComponentType<Props> {
   const state = signal<{ Loaded?: ComponentType<Props>; failed?: boolean }>({});
   const fetchIt = () =>
     void load().then(
@@ -16,16 +22,20 @@ export function lazy<Props extends object>(load: () => Promise<ComponentType<Pro
     const { Loaded, failed } = state.value;
     useLayoutEffect(() => (Loaded ? undefined : fetchIt()), []);
     if (Loaded) return <Loaded {...props} />;
-    if (!failed) return null;
+    const standIn = Meanwhile && <Meanwhile {...props} />;
+    if (!failed) return standIn;
     // A browser may remember a failed import until the page loads again.
     return (
-      <div class="banner unloaded" role="alert">
-        <Icon name="alert" />
-        <span>This part of Baton did not load. Reload once your computer can be reached.</span>
-        <Button kind="quiet" onClick={() => location.reload()}>
-          Reload
-        </Button>
-      </div>
+      <>
+        <div class="banner unloaded" role="alert">
+          <Icon name="alert" />
+          <span>This part of Baton did not load. Reload once your computer can be reached.</span>
+          <Button kind="quiet" onClick={() => location.reload()}>
+            Reload
+          </Button>
+        </div>
+        {standIn}
+      </>
     );
   };
 }
