@@ -25,6 +25,8 @@ type Exit = Awaited<Driver['program']['exited']>;
 
 interface Sending extends Outgoing {
   isCommand: boolean;
+  /** The items that were there before it. OpenCode sends an old prompt again as it adds to it. */
+  earlier: Set<string>;
   /** Its message, once OpenCode has stored it. */
   message?: string;
 }
@@ -96,7 +98,8 @@ export class OpenCodeDriver implements Driver {
     const compacts = command?.name === COMPACT.name;
     const usual = compacts ? { model: follower.chosen['model'] ?? follower.offer.model } : {};
     const [route, body] = await callFor(prompt, { ...follower.chosen, ...usual }, command);
-    const sending: Sending = { ...prompt, isCommand: command !== undefined };
+    const earlier = new Set(follower.mirror.items.map(({ id }) => id));
+    const sending: Sending = { ...prompt, earlier, isCommand: command !== undefined };
     const { turn } = follower;
     turn.prompted();
     const { failures } = turn;
@@ -181,8 +184,8 @@ export class OpenCodeDriver implements Driver {
 
   /** Says who sent a prompt, and for a command what they typed. */
   private claim(item: Item): Item {
-    const isIt = ({ message, isCommand, text }: Sending) =>
-      message ? message === item.id : isCommand || squeeze(text) === squeeze(item.text);
+    const isIt = ({ message, earlier, isCommand, text }: Sending) =>
+      message ? message === item.id : !earlier.has(item.id) && (isCommand || squeeze(text) === squeeze(item.text));
     const sending = [...this.sending].find(isIt);
     if (!sending) return item;
     sending.message = item.id;
