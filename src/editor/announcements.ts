@@ -44,7 +44,8 @@ function announceFailures(host: Host): vscode.Disposable {
       const launches = failed.map(({ launch }) => launch);
       known.set(machine, launches);
       for (const each of failed)
-        if (before?.includes(each.launch) === false) announceFailure(host.session(each.id) ?? each);
+        if (before?.includes(each.launch) === false && !host.joining.has(each.id))
+          announceFailure(host.session(each.id) ?? each);
     }
   });
   return { dispose };

@@ -53,6 +53,8 @@ export class Host implements vscode.Disposable {
     const message = this.machines.fault.value;
     return [...this.findTroubles(), ...(message ? [{ message, action: SHOW_LOG }] : [])];
   });
+  /** Sessions that this window is joining to a server. The host removes one that fails, and the form says why. */
+  readonly joining = new Set<string>();
   /** Why the last dial failed. */
   private readonly dialError = signal<Problem | undefined>(undefined);
   /** Counts the signs that a host may have started. */

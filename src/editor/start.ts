@@ -76,7 +76,9 @@ export async function startSession(host: Host, agents: Agents, given: Wish = {})
   const { profile } = wish;
   const start = async (options: Options) => {
     if (!given.folder) await host.client.call('addProject', { path: cwd });
-    const { id } = await host.client.call('start', { id: randomId(), agent: agent.id, cwd, ...options });
+    const id = randomId();
+    if (options.join) host.joining.add(id);
+    await host.client.call('start', { id, agent: agent.id, cwd, ...options }).finally(() => host.joining.delete(id));
     return when(() => host.session(id));
   };
   if (given.withOptions || wish.withOptions) return askOptions(host, agent, cwd, profile, start);
