@@ -64,20 +64,24 @@ test('the terminal is drawn at the size of the client that last typed, and takes
   const [{ id }] = await desk.sessions();
   const client = desk.box.connect();
   await expect.poll(() => client.link.value.state).toBe('online');
-  client.terminal(id, { resize() {}, write: (_, parsed) => parsed() }, { cols: 40, rows: 8 }).input('stty size\r');
+  // tmux tells a program of a new size at most four times a second.
+  const sizeOnce = (holds) => `until stty size | grep ${holds}; do :; done`;
+  const small = client.terminal(id, { resize() {}, write: (_, parsed) => parsed() }, { cols: 40, rows: 8 });
+  small.input(`${sizeOnce('40')}\r`);
   await expect.poll(() => window.terminalText()).toMatch(/^8 40$/m);
   const rows = async () => (await window.terminalText()).split('\n').length;
-  expect(await rows()).toBe(8);
-  await window.typeInTerminal('stty size\n');
+  const fillsPanel = async () => new RegExp(`^${await rows()} \\d{3}$`, 'm').test(await window.terminalText());
+  await expect.poll(rows).toBe(8);
+  await window.typeInTerminal(`${sizeOnce('-v 40$')}\n`);
   await expect.poll(rows).toBeGreaterThan(8);
-  await expect.poll(() => window.terminalText()).toMatch(new RegExp(`^${await rows()} \\d{3}$`, 'm'));
+  await expect.poll(fillsPanel).toBe(true);
 
   // A screen that is larger than the panel shows as its text, however the program moves the cursor.
   const large = client.terminal(id, { resize() {}, write: (_, parsed) => parsed() }, { cols: 200, rows: 60 });
   large.input(`clear; printf '\\e[50Hlower\\e[40Hupper\\e[55H'\r`);
   await expect.poll(() => window.terminalText()).toMatch(/^upper\n\nlower\n\nREADY>/m);
-  await window.typeInTerminal('clear; stty size\n');
-  await expect.poll(() => window.terminalText()).toMatch(new RegExp(`^${await rows()} \\d{3}$`, 'm'));
+  await window.typeInTerminal(`clear; ${sizeOnce('-v 200$')}\n`);
+  await expect.poll(fillsPanel).toBe(true);
   client.close();
 });
 

@@ -44,7 +44,11 @@ export function watchSession(client, id) {
     send: (text) => client.post('prompt', { session: id, text }),
     answer: (request, option, more = {}) =>
       client.post('answer', { session: id, request: request.id, option, ...more }),
-    interrupt: () => client.call('interrupt', { session: id, turn: session.state.turn ?? 'none' }),
+    /** Waits for the turn that it has to name: the timeline and the model can be ahead of the overview. */
+    async interrupt() {
+      const turn = session.state.agent === 'shell' ? 'none' : await session.until(() => session.state.turn);
+      return client.call('interrupt', { session: id, turn });
+    },
     /** Types into the terminal. */
     keys(data) {
       terminal ??= client.terminal(id, { resize() {}, write: (_, parsed) => parsed() });

@@ -84,8 +84,10 @@ test('it shows the same rows while a phone has the size', async () => {
   const client = box.connect();
   await expect.poll(() => client.overview.value).toBeDefined();
   const { id } = await session('shared');
-  client.terminal(id, { resize() {}, write: (_, parsed) => parsed() }, { cols: 45, rows: 10 }).input('stty size\r');
-  await sees(/99\n100\nREADY> stty size\n10 45\nREADY>$/);
+  client
+    .terminal(id, { resize() {}, write: (_, parsed) => parsed() }, { cols: 45, rows: 10 })
+    .input('until stty size|grep 45; do :; done\r');
+  await sees(/99\n100\nREADY> until .*\n10 45\nREADY>$/);
   expect(viewer.terminal.buffer.active.cursorY).toBe(9);
 });
 

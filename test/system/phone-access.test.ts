@@ -91,7 +91,10 @@ test('a session, its cards, its terminal and its menu have no serious violation'
   await button('Deny').tap();
   await prompt('mock:write notes.txt', 'Deny with a reason');
   await visit(/^Back,|^Back$/, '1 session needs you');
-  await button(/^claude/).tap();
+  await page
+    .getByRole('group', { name: 'Write a file' })
+    .getByRole('button', { name: /^claude/ })
+    .tap();
   await visit('Allow', 'Delivered');
 
   await page.getByRole('tab', { name: 'Terminal' }).tap();

@@ -62,7 +62,8 @@ test('the view follows output only while it is at the end', async () => {
   const fromEnd = () => scroller.evaluate((box) => Math.round(box.scrollHeight - box.clientHeight - box.scrollTop));
   const line = (text) => page.locator('.assistant').getByText(text, { exact: true });
   await send(`mock:say ${lines.join('\\n\\n')}`);
-  await line('Line 59').waitFor();
+  // The stored answer takes the place of the streamed one.
+  await page.locator('[data-id]:not([data-id^=draft-])').getByText('Line 59', { exact: true }).waitFor();
   await expect.poll(fromEnd).toBeLessThan(2);
 
   await line('Line 20').scrollIntoViewIfNeeded();
