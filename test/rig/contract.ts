@@ -42,7 +42,7 @@ export function contract(id, { dialog, inputBox = undefined }) {
   holds('an answer streams', async (agent) => {
     await agent.send('mock:gate stream');
     await agent.until(() => agent.texts('assistant').join().trim() === 'Before the gate.');
-    expect(agent.state.status).toBe('working');
+    await expect.poll(() => agent.state.status).toBe('working');
     rig.box.model.release('stream');
     await agent.said('After the gate.');
     expect(agent.texts('assistant')).toEqual(['Before the gate.\nAfter the gate.']);

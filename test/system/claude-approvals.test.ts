@@ -177,5 +177,5 @@ test('with hooks switched off, the session says so and types nothing', async () 
   const claude = await runSession(rig.box, rig.client, 'claude', { args: ['--settings', '{"disableAllHooks":true}'] });
   await claude.send('never typed');
   expect((await claude.request('dialog')).detail).toContain('disableAllHooks');
-  expect(claude.queue).toMatchObject([{ state: 'queued' }]);
+  await expect.poll(() => claude.queue).toMatchObject([{ state: 'queued' }]);
 });

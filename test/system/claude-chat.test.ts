@@ -11,7 +11,7 @@ test('an answer streams, and ends as the one item that history has', async () =>
   const claude = await rig.start({ folder: '日常 工具/my_app.v2' });
   await claude.send('mock:gate stream');
   await claude.until(() => claude.texts('assistant').join() === 'Before the gate.\n');
-  expect(claude.state.status).toBe('working');
+  await expect.poll(() => claude.state.status).toBe('working');
   expect(claude.texts('user')).toEqual(['mock:gate stream']);
   rig.box.model.release('stream');
   await claude.said('After the gate.');

@@ -88,7 +88,7 @@ test('retries show, and a usage limit halts the turn', async () => {
   const agent = await rig.start();
   await agent.send('mock:error 429');
   await agent.until(() => agent.texts('notice').some((text) => text.startsWith('Trying again')));
-  expect(agent.state.status).toBe('working');
+  await expect.poll(() => agent.state.status).toBe('working');
   await agent.interrupt();
   await agent.status('idle');
   await matchesStore(rig.client, agent);
