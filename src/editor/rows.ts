@@ -1,4 +1,5 @@
 import { signal, type ReadonlySignal } from '@preact/signals-core';
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { observe } from './observe';
 
@@ -90,7 +91,9 @@ export class RowsView implements vscode.Disposable {
       this.view,
       changed,
       // VS Code drops a row's arguments when it redraws the row, and a click at that moment would be an error.
-      vscode.commands.registerCommand(`${id}.click`, () => {
+      vscode.commands.registerCommand(`${id}.click`, async () => {
+        // The selection is empty too, until that redraw has fetched the rows again.
+        for (let tries = 0; tries < 20 && !this.view.selection.length; tries++) await sleep(50);
         const [row] = this.view.selection;
         return row?.click && vscode.commands.executeCommand(row.click, row);
       }),

@@ -3,7 +3,19 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { launchBrowser, openPhone } from '../rig/browser';
-import { activeTab, badge, button, chatIn, composer, openDesk, pairPhone, send, startAgent, statusBar } from './desk';
+import {
+  activeTab,
+  badge,
+  button,
+  chatIn,
+  composer,
+  openDesk,
+  openRow,
+  pairPhone,
+  send,
+  startAgent,
+  statusBar,
+} from './desk';
 
 /** Steps 1 to 4, which hold wherever the host runs. */
 async function playToApproval(settings: object) {
@@ -178,7 +190,7 @@ test('a session goes from the desk to the phone and back', async () => {
   // Two windows show the same sessions, and closing the first ends nothing.
   const second = await desk.vscode.open(box.home);
   await second.command('View: Show Baton');
-  await second.rows('claude').click();
+  await openRow(second, 'claude');
   await expect.poll(() => activeTab(second).textContent()).toMatch(/^claude · /);
   await window.page.close();
   await send(await chatIn(second), 'from the second window');
