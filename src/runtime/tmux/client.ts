@@ -7,6 +7,9 @@ import { ControlParser } from './control';
  */
 const DRAIN = '"$@" | { cat; cat >/dev/null; }';
 
+/** After a read this large, other sessions have their turn. Node would go on with up to 2 MB. */
+const FLOOD = 16 * 1024;
+
 /** Where a program's own tmux server lives. The socket's name is relative, so the folder's may be of any length. */
 export interface Place {
   tmux: string;
@@ -38,11 +41,19 @@ export class TmuxClient {
       },
     });
     let said = '';
-    child.stdout.on('data', (chunk: Buffer) => parser.push(chunk));
+    child.stdout.on('data', (chunk: Buffer) => {
+      parser.push(chunk);
+      if (chunk.length < FLOOD) return;
+      child.stdout.pause();
+      setImmediate(() => child.stdout.resume());
+    });
+    const drained = new Promise((resolve) => child.stdout.on('close', resolve));
     child.stderr.on('data', (chunk: Buffer) => (said = (said + chunk.toString()).slice(-500)));
     child.stdin.on('error', () => {});
     this.ended = new Promise((resolve) => {
-      child.on('error', (error) => resolve(error.message)).on('exit', () => resolve(said.trim()));
+      child
+        .on('error', (error) => resolve(error.message))
+        .on('exit', () => void drained.then(() => resolve(said.trim())));
     });
   }
 
