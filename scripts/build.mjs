@@ -43,17 +43,34 @@ async function buildConfigSchema() {
   fs.writeFileSync('dist/config.schema.json', JSON.stringify(schema, null, 2));
 }
 
-/** esbuild would copy the editor's whole API for each file that imports it. Through one module, it does so once. */
+/** For an `import *`, esbuild would copy the editor's whole API, in each file. They share the original instead. */
 const oneVscode = {
   name: 'one-vscode',
   setup(bundler) {
+    bundler.onLoad({ filter: /src[\\/]editor[\\/].*\.ts$/ }, ({ path }) => ({
+      contents: fs
+        .readFileSync(path, 'utf8')
+        .replace(/^import \* as vscode from 'vscode'/m, "const vscode = require('vscode')"),
+      loader: 'ts',
+    }));
     bundler.onResolve({ filter: /^vscode$/, namespace: 'file' }, ({ path }) => ({ path, namespace: 'once' }));
-    bundler.onLoad({ filter: /./, namespace: 'once' }, () => ({ contents: "export * from 'vscode';" }));
+    bundler.onLoad({ filter: /./, namespace: 'once' }, () => ({ contents: "module.exports = require('vscode');" }));
   },
 };
 
+const LIBRARIES = {
+  'node-pty': './node-pty/lib/index.js',
+  '@agentclientprotocol/sdk': './acp-sdk.js',
+  '@modelcontextprotocol/server': './mcp-sdk.js',
+  '@nats-io/nats-core': './nats.js',
+  '@nats-io/nkeys/lib/codec.js': './nats.js',
+};
+const WS_ADDONS = ['bufferutil', 'utf-8-validate'];
+
+/** Only a link to another machine needs these. In the extension's bundle, each activation would compile them. */
+const LINK_LIBRARIES = { ws: './ws.js', tweetnacl: './nacl.js', '@noble/ciphers/chacha.js': './chacha.js' };
+
 const NODE_ENTRIES = {
-  extension: 'src/editor/extension.ts',
   uninstall: 'src/editor/uninstall.ts',
   cli: 'src/cli/main.ts',
   host: 'src/host/load.ts',
@@ -67,67 +84,41 @@ if (!fs.existsSync('dist/build.json') || JSON.parse(fs.readFileSync('dist/build.
   const maps = debug && { sourcemap: 'inline', sourceRoot: path.resolve('dist') + path.sep };
   const common = { bundle: true, minify: !debug, logLevel: 'warning', define: { BATON_BUILD: stamp } };
   fs.rmSync('dist', { recursive: true, force: true });
-  await Promise.all([
+  const forNode = { ...common, platform: 'node', target: 'node20' };
+  /** `apart` names the libraries that are in files of their own. */
+  const program = (entryPoints, apart) =>
     build({
-      ...common,
+      ...forNode,
       ...maps,
-      entryPoints: NODE_ENTRIES,
+      entryPoints,
       plugins: [oneVscode],
       outdir: 'dist',
-      platform: 'node',
-      target: 'node20',
       mainFields: ['module', 'main'],
-      alias: {
-        'node-pty': './node-pty/lib/index.js',
-        '@agentclientprotocol/sdk': './acp-sdk.js',
-        '@modelcontextprotocol/server': './mcp-sdk.js',
-        '@nats-io/nats-core': './nats.js',
-        '@nats-io/nkeys/lib/codec.js': './nats.js',
-      },
-      external: [
-        'vscode',
-        './node-pty/lib/index.js',
-        './acp-sdk.js',
-        './mcp-sdk.js',
-        './nats.js',
-        'bufferutil',
-        'utf-8-validate',
-      ],
-    }),
+      alias: apart,
+      external: ['vscode', ...Object.values(apart), ...WS_ADDONS],
+    });
+  const library = (file, contents, options) =>
+    build({
+      ...forNode,
+      stdin: { contents, resolveDir: '.' },
+      outfile: `dist/${file}`,
+      external: WS_ADDONS,
+      ...options,
+    });
+  await Promise.all([
+    program(NODE_ENTRIES, LIBRARIES),
+    program({ extension: 'src/editor/extension.ts' }, { ...LIBRARIES, ...LINK_LIBRARIES }),
+    ...Object.entries(LINK_LIBRARIES).map(([name, file]) => library(file, `module.exports = require('${name}');`)),
     // The SDK and its zod are large, and so are read only once an ACP agent starts.
-    build({
-      ...common,
-      stdin: {
-        contents: "export { client, ndJsonStream, RequestError } from '@agentclientprotocol/sdk';",
-        resolveDir: '.',
-      },
-      outfile: 'dist/acp-sdk.js',
-      platform: 'node',
-      target: 'node20',
-    }),
+    library('acp-sdk.js', "export { client, ndJsonStream, RequestError } from '@agentclientprotocol/sdk';"),
     // The same goes for MCP. Its build for browsers has a validator that is a tenth the size.
-    build({
-      ...common,
-      stdin: {
-        contents: "export { createMcpHandler, fromJsonSchema, McpServer } from '@modelcontextprotocol/server';",
-        resolveDir: '.',
-      },
-      outfile: 'dist/mcp-sdk.js',
-      platform: 'node',
-      target: 'node20',
-      conditions: ['browser'],
-    }),
+    library(
+      'mcp-sdk.js',
+      "export { createMcpHandler, fromJsonSchema, McpServer } from '@modelcontextprotocol/server';",
+      { conditions: ['browser'] },
+    ),
     // And for the relay's client.
-    build({
-      ...common,
-      stdin: {
-        contents: "export * from '@nats-io/nats-core'; export { Codec } from '@nats-io/nkeys/lib/codec';",
-        resolveDir: '.',
-      },
-      outfile: 'dist/nats.js',
-      platform: 'node',
-      target: 'node20',
-    }),
+    library('nats.js', "export * from '@nats-io/nats-core'; export { Codec } from '@nats-io/nkeys/lib/codec';"),
     buildPhone(common),
     buildWebviews(common),
   ]);

@@ -1,11 +1,11 @@
 import { computed, effect, untracked } from '@preact/signals-core';
-import { commands, type Disposable } from 'vscode';
+import * as vscode from 'vscode';
 
 /**
  * Calls `apply` now, and whenever what `read` makes of its signals differs as JSON. Most changes of the overview
  * concern no given part of the editor, and each call into VS Code is a message to another process.
  */
-export function observe<T>(read: () => T, apply: (value: T) => void): Disposable {
+export function observe<T>(read: () => T, apply: (value: T) => void): vscode.Disposable {
   const value = computed(read);
   const json = computed(() => JSON.stringify(value.value));
   const dispose = effect(() => {
@@ -16,5 +16,5 @@ export function observe<T>(read: () => T, apply: (value: T) => void): Disposable
 }
 
 /** Keeps a key that the `when` clauses in package.json test. */
-export const setContext = (key: string, read: () => unknown): Disposable =>
-  observe(read, (value) => void commands.executeCommand('setContext', `baton.${key}`, value));
+export const setContext = (key: string, read: () => unknown): vscode.Disposable =>
+  observe(read, (value) => void vscode.commands.executeCommand('setContext', `baton.${key}`, value));
