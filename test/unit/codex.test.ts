@@ -67,6 +67,17 @@ test.each([
   expect(new Rollout(file).page().items).toMatchObject([{ text: 'Run ls', tool: { state, output } }]);
 });
 
+test("an edit names its files from the conversation's folder, on every page", () => {
+  const [inside, outside] = ['/日常 a.b/a.ts', '/elsewhere/b.ts'];
+  const input = `*** Add File: ${inside}\n+a\n*** Add File: ${outside}\n+b`;
+  const call = response({ type: 'custom_tool_call', call_id: 'c', name: 'apply_patch', input });
+  const done = item('FileChange', 'c', { changes: { [inside]: { type: 'add', content: 'a' } } });
+  const before = Array.from({ length: 300 }, (_, n) => said(`${n}`));
+  const { items, older } = new Rollout(makeStore().write(1, [...before, call, done])).page();
+  expect(older).toBe(true);
+  expect(items.at(-1)).toMatchObject({ text: `Edit a.ts, ${outside}`, tool: { diff: { path: 'a.ts' } } });
+});
+
 test('a fork of a fork pages back through both, up to where each left off', async () => {
   const { write, list } = makeStore();
   const texts = [];

@@ -1,7 +1,6 @@
 import type { Answer } from '../../protocol/commands';
 import type { Option, Request } from '../../protocol/overview';
 import { ALLOW, DENY } from '../calls';
-import { shortPath } from '../calls';
 import { diffOf, type FileChange } from './tools';
 
 type Decision = string | { acceptWithExecpolicyAmendment?: { execpolicy_amendment: string[] } };
@@ -85,9 +84,7 @@ export function cardOf(method: string, asked: Asked, cwd: string, changes?: File
     const shown = {
       ...approval,
       title: changes && changes.length > 1 ? `Change ${changes.length} files` : 'Change a file',
-      ...(changes
-        ? { diff: diffOf(changes.map((each) => ({ ...each, path: shortPath(each.path, cwd) }))) }
-        : { command: asked.call }),
+      ...(changes ? { diff: diffOf(changes, cwd) } : { command: asked.call }),
       detail: sentences(reason, asked.grantRoot && `It asks to write anywhere in ${asked.grantRoot}.`),
       options: [
         ALLOW,

@@ -4,7 +4,7 @@ import type { History } from '../adapter';
 import { linesBefore } from '../lines';
 import { STEP_CURSOR, stepsUnder, Subagents } from '../subagents';
 import { stopped, Transcript } from '../transcript';
-import { baseOf, rolloutBeside } from './store';
+import { baseOf, folderOf, rolloutBeside } from './store';
 import { imagesOf, type Part } from './tools';
 import { CodexTranslator } from './translate';
 
@@ -19,11 +19,15 @@ export class Rollout implements History {
   private readonly own: Transcript<CodexTranslator>;
   private readonly base: Rollout | undefined;
   private readonly start: number;
+  private cwd = '';
   /** Subagents' threads, by the call that started each. */
   private readonly threads = new Map<string, string>();
 
   constructor(private readonly path: string) {
-    this.own = new Transcript(path, () => new CodexTranslator((call, thread) => this.threads.set(call, thread)));
+    this.own = new Transcript(
+      path,
+      () => new CodexTranslator((this.cwd ||= folderOf(path)), (call, thread) => this.threads.set(call, thread)),
+    );
     const base = baseOf(path);
     this.base = base && new Rollout(base.path);
     this.start = (this.base?.start ?? 0) + (base?.end ?? 0);
@@ -95,7 +99,7 @@ export class Rollout implements History {
 
   private child(thread: string | undefined) {
     const path = thread && rolloutBeside(this.path, thread);
-    return path ? { path, transcript: new Transcript(path, () => new CodexTranslator()) } : undefined;
+    return path ? { path, transcript: new Transcript(path, () => new CodexTranslator(this.cwd)) } : undefined;
   }
 
   private stepsOf(call: Item) {

@@ -48,6 +48,12 @@ export function metaOf(record: unknown): Meta | undefined {
   return type === 'session_meta' && typeof payload?.id === 'string' ? payload : undefined;
 }
 
+/** The folder in which a rollout began, or nothing while it is still empty. */
+export function folderOf(path: string): string {
+  const [first] = linesFrom(path, 0);
+  return String(metaOf(first?.record)?.cwd ?? '');
+}
+
 /** The rollout that this one carries on from, and up to which byte. */
 export function baseOf(path: string): { path: string; end: number } | undefined {
   const [first] = linesFrom(path, 0);

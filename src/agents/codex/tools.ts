@@ -1,6 +1,7 @@
 import type { Diff } from '../../protocol/overview';
 import { oneLine } from '../../protocol/text';
 import type { Item, Tool } from '../../protocol/timeline';
+import { shortPath } from '../calls';
 import { patchOf } from '../diff';
 
 /** A piece of a message or of a tool's result. */
@@ -46,17 +47,18 @@ export const commandOf = (words: string[]): string =>
   (words.length === 3 && /^-(l?c|Command)$/.test(words[1] ?? '') && words[2]) || words.join(' ');
 
 /** One diff for all the files of a change. Where there are several, or one goes or moves, a line says so. */
-export function diffOf(changes: FileChange[]): Diff {
+export function diffOf(all: FileChange[], cwd: string): Diff {
+  const changes = all.map((change) => ({ ...change, path: shortPath(change.path, cwd) }));
   const patches = changes.map(({ path, type, text, movedTo }) => {
     const patch = type === 'add' ? patchOf('', text) : type === 'delete' ? patchOf(text, '') : text.replace(/\n$/, '');
-    const fate = type === 'delete' ? ' is deleted' : movedTo ? ` moves to ${movedTo}` : '';
+    const fate = type === 'delete' ? ' is deleted' : movedTo ? ` moves to ${shortPath(movedTo, cwd)}` : '';
     return changes.length > 1 || fate ? `@@ ${path}${fate}\n${patch}` : patch;
   });
   return { path: changes.map(({ path }) => path).join(', '), patch: patches.join('\n') };
 }
 
 /** A call's one line, and its whole input. */
-export function callOf(name: string, raw: string): { text: string; tool: Tool } {
+export function callOf(name: string, raw: string, cwd: string): { text: string; tool: Tool } {
   const fields = objectIn(raw);
   const key = SUBJECTS.find((field) => fields[field]);
   const value = key ? fields[key] : (fields['questions'] as { question?: string }[] | undefined)?.[0]?.question;
@@ -65,9 +67,11 @@ export function callOf(name: string, raw: string): { text: string; tool: Tool } 
   const structured = raw.startsWith('{');
   const input = runs ? subject : structured && Object.keys(fields).length ? JSON.stringify(fields, null, 2) : raw;
   const patches = name === 'apply_patch' || input.startsWith('apply_patch');
-  const files = patches ? [...input.matchAll(PATCHED_FILE)].map(([, path]) => path).join(', ') : '';
+  const files = patches
+    ? [...input.matchAll(PATCHED_FILE)].map(([, path = '']) => shortPath(path, cwd)).join(', ')
+    : '';
   const verb = files ? 'Edit' : runs ? 'Run' : name;
-  const text = `${verb} ${files || (structured ? subject : raw)}`;
+  const text = `${verb} ${files || (key === 'path' ? shortPath(subject, cwd) : structured ? subject : raw)}`;
   return { text: oneLine(text, 200), tool: { name: verb, state: 'running', input } };
 }
 

@@ -6,6 +6,7 @@ import { callOf, diffOf, imagesOf, objectIn, outcomeOf, textOf, type Part } from
 interface Payload {
   type?: string;
   id?: string;
+  cwd?: string;
   turn_id?: string;
   call_id?: string;
   client_id?: string;
@@ -71,11 +72,15 @@ export class CodexTranslator implements Translator {
   private turn = '';
   private readonly running = new Map<string, Item>();
 
-  /** `spawned` hears of the thread that a call has started. */
-  constructor(private readonly spawned?: (call: string, thread: string) => void) {}
+  /** Paths are shown from `cwd`. `spawned` hears of the thread that a call has started. */
+  constructor(
+    private cwd = '',
+    private readonly spawned?: (call: string, thread: string) => void,
+  ) {}
 
   read(record: unknown, cursor: string): Item[] {
     const { type, payload } = (record ?? {}) as { type?: string; payload?: Payload };
+    if (type === 'session_meta') this.cwd = String(payload?.cwd);
     if (!payload || (type !== 'event_msg' && type !== 'response_item')) return [];
     this.turn = payload.turn_id ?? this.turn;
     const place = { id: payload.item?.id ?? payload.call_id ?? `line-${cursor}`, turn: this.turn, cursor };
@@ -156,8 +161,9 @@ export class CodexTranslator implements Translator {
             movedTo: move_path,
           }),
         );
-        this.startUncalled(item, place, 'Edit', changes.map(({ path }) => path).join(', '));
-        return this.finish(place.id, { state, output: item.stderr || item.stdout, diff: diffOf(changes) });
+        const diff = diffOf(changes, this.cwd);
+        this.startUncalled(item, place, 'Edit', diff.path);
+        return this.finish(place.id, { state, output: item.stderr || item.stdout, diff });
       }
       default: {
         const thread = item.agent_thread_id ?? item.receiver_thread_ids?.[0];
@@ -190,7 +196,7 @@ export class CodexTranslator implements Translator {
   }
 
   private start(place: Place, name: string, input: string): Item {
-    const call: Item = { ...place, kind: 'tool', ...callOf(name, input) };
+    const call: Item = { ...place, kind: 'tool', ...callOf(name, input, this.cwd) };
     this.running.set(call.id, call);
     return call;
   }
