@@ -19,7 +19,7 @@ test('a config with a BOM and CRLF reads as a clean one, and a bad one names its
   fs.writeFileSync(config, '{"DeviceExpiryDays": 7}');
   expect(() => readConfig(config)).toThrow('DeviceExpiryDays: There is no such setting');
   fs.writeFileSync(config, '{"version": "1"}');
-  expect(() => readConfig(config)).toThrow('Expected number');
+  expect(() => readConfig(config)).toThrow('version: It must be a number.');
   fs.writeFileSync(config, '// Mine\n{}');
   expect(() => readConfig(config)).toThrow('no comments');
   fs.writeFileSync(config, '{"env": {"KEY": hunter2}}');
@@ -31,7 +31,18 @@ test('a setting is checked before it is stored, and null restores its default', 
   fs.writeFileSync(config, '');
   setSetting(config, 'agents.claude.args', ['--verbose']);
   setSetting(config, 'deviceExpiryDays', 3);
-  expect(() => setSetting(config, 'deviceExpiryDays', 'soon')).toThrow('was not changed');
+  for (const [key, value, complaint] of [
+    ['deviceExpiryDays', 'soon', 'The setting was not changed: deviceExpiryDays: It must be a number.'],
+    ['maxSessions', 0, 'at least 1.'],
+    ['maxSessions', 1.5, 'a whole number.'],
+    ['keepAwake', 'yes', 'one of shared, working, never.'],
+    ['agentMessages', 'no', 'true or false.'],
+    ['agents.claude.args', '--key=hunter2', /a list, such as \["one", "two"\]\.$/],
+    ['agents.claude', 3, 'agents.claude: It must be an object.'],
+    ['profiles.work.args', [], 'profiles.work.agent: It is missing.'],
+  ]) {
+    expect(() => setSetting(config, key, value)).toThrow(complaint);
+  }
   setSetting(config, 'deviceExpiryDays', null);
   expect(getSetting(readConfig(config), 'deviceExpiryDays')).toBe(30);
   expect(getSetting(readConfig(config), 'agents.claude.args')).toEqual(['--verbose']);
