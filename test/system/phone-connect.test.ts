@@ -99,6 +99,17 @@ test('a used link or a wrong code stores nothing, and the right code pairs', asy
   expect(await type((await bridge.pair({})).code)).toHaveProperty('machine.device');
 });
 
+test('a link whose host never answers leaves no machine behind, and still works later', async () => {
+  const { page, newLink, scan } = await setUp();
+  let silent = true;
+  await page.routeWebSocket(/socket/, (socket) => (silent ? socket.close() : socket.connectToServer()));
+  const url = await newLink();
+  expect(await scan(url)).toBe('unreachable');
+  expect(await page.evaluate(() => Object.keys(localStorage))).toEqual([]);
+  silent = false;
+  expect(await scan(url)).toHaveProperty('machine.device');
+});
+
 test('pairing survives a lost reply', async () => {
   const { page, seen, newLink, scan } = await setUp();
   let cuts = 0;

@@ -7,7 +7,7 @@ import { Empty } from '../ui/states';
 import { SurfaceContext, type Surface } from '../ui/surface';
 import { present } from './clock';
 import { Button } from './controls';
-import { stage } from './entry';
+import { enter, stage } from './entry';
 import { Home } from './home';
 import { lazy } from './lazy';
 import { databaseOf, findMachine, machines, storageOf, type Machine } from './machines';
@@ -42,6 +42,7 @@ export function App() {
   several ||= machines.value.length > 1;
   useEffect(() => void (several && import('./fleet/members').catch(() => {})), [several]);
   const now = stage.value;
+  const [known] = machines.value;
   return (
     <div class="app">
       {!isSecureContext && (
@@ -56,6 +57,9 @@ export function App() {
           <Empty icon="alert" title="Pairing failed" text={now.error}>
             <Button kind="primary" onClick={now.retry}>
               Try again
+            </Button>
+            <Button kind="quiet" onClick={() => enter(known)}>
+              Cancel
             </Button>
           </Empty>
         ) : (

@@ -96,27 +96,35 @@ export async function pair(address: Address, proof: Introduction, session?: stri
     if (!(error instanceof Refusal)) throw error;
   }
   const machine = { ...address, deviceKey: newKey(), name: known?.name ?? new URL(address.origin).hostname, usedAt: 0 };
-  reserveMachine(machine);
+  const reserve = () => reserveMachine(machine);
+  // A mistyped code must not cost the letters that wait for this machine.
+  const release = () => (known ? reserveMachine(known) : forgetMachine(machine));
+  // Blocked storage fails here, before the link is spent. The key is kept only once a host has answered.
+  reserve();
+  release();
   try {
-    return await present(machine, { ...proof, name: deviceName(navigator.userAgent) }, session);
+    return await present(machine, { ...proof, name: deviceName(navigator.userAgent) }, session, reserve);
   } catch (error) {
     // The host may have the key, if only its reply was lost.
-    if (isUnreachable(error)) throw error;
-    // A mistyped code must not cost the letters that wait for this machine.
-    if (known) reserveMachine(known);
-    else forgetMachine(machine);
+    if (!isUnreachable(error)) release();
     throw error;
   }
 }
 
 /** The client's first requests travel with the introduction, so pairing takes no round trip of its own. */
-async function present(machine: Machine, introduction: Introduction, session?: string): Promise<Paired> {
+async function present(
+  machine: Machine,
+  introduction: Introduction,
+  session?: string,
+  introduced?: () => void,
+): Promise<Paired> {
   for (let tries = 1; ; tries++) {
     const verdict = signal<string | Error | undefined>(undefined);
     const decide = (value: string | Error) => (verdict.value ??= value);
     const client = new PhoneClient(machine, () =>
       open(verdict.peek() ? latest(machine) : machine)
         .then((raw) => dialSealed(raw, machine, verdict.peek() ? {} : introduction, decide))
+        .then((sealed) => (verdict.peek() || introduced?.(), sealed))
         .catch((error: Error) => {
           decide(error);
           throw error;
