@@ -125,7 +125,7 @@ test('the Agents screen tells ready, missing, broken and off apart, and signs in
   await button('Agents').tap();
   expect(await details(/^Gemini.*Does not start/)).toContain('libfoo.so: cannot open');
   await close();
-  expect(await details(/Copilot/)).toMatch(/Not installed.*was not found.*npm install -g/s);
+  expect(await details(/Copilot/)).toMatch(/Not installed.*npm install -g.*was not found/s);
   await close();
   expect(await details(/^Antigravity/)).toMatch(/Off.*Agents view.*consumer plans/s);
   await close();

@@ -111,11 +111,6 @@ function Details(checked: Checked) {
         )}
       </dl>
       {agent.enabled && status === 'launch_error' && <Failure error={diagnosis?.error} />}
-      {agent.enabled && status === 'missing_binary' && (
-        <p class="note">
-          <span>{withCode(diagnosis?.error ?? '')}</span>
-        </p>
-      )}
       {!agent.enabled ? (
         <SwitchOn agent={agent} />
       ) : status === 'ready' ? (
@@ -123,6 +118,7 @@ function Details(checked: Checked) {
       ) : (
         <SetUp agent={agent} task="install" />
       )}
+      {agent.enabled && status === 'missing_binary' && <small class="sought">{withCode(diagnosis?.error ?? '')}</small>}
       {diagnosis?.summary && (
         <div class="stack agent-task">
           <small>{agent.label} says:</small>

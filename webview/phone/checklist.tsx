@@ -52,7 +52,7 @@ export function Checklist({ machine }: { machine: Machine }) {
   };
   const words = {
     on: ['Switch off', 'For requests, finished turns and failures.'],
-    off: ['Switch on', 'Be called when an agent needs you.'],
+    off: ['Switch on', 'Get notified when an agent needs you.'],
     lapsed: ['Renew', 'The push service has ended this subscription.'],
   }[state];
   return (

@@ -84,7 +84,8 @@ function Launch({ overview: { projects, agents }, form, save, browse }: LaunchPr
   const diagnoses = doctor.value?.agents;
   const groups = shelves(agents, diagnoses);
   const project = projects.find(({ path }) => path === form.cwd) ?? projects[0];
-  const agent = agents.find(({ id }) => id === form.agent) ?? groups[0]?.members[0];
+  const ranked = groups[0]?.members ?? [];
+  const agent = agents.find(({ id }) => id === form.agent) ?? ranked.find(({ chat }) => chat) ?? ranked[0];
   const profile = agent?.profiles.find((name) => name === form.profile);
   const shelf = agent && shelfOf(agent, diagnoses);
   const where = agent && project && { agent: agent.id, cwd: project.path, profile };

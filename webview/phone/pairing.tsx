@@ -38,7 +38,7 @@ export function Pairing({ title = 'Pair with your computer', error }: PairingPro
           <p role="alert">{withCode(error)}</p>
         ) : (
           <p>
-            In VS Code, run <b>Baton: Continue on phone</b> and scan its QR code.
+            In VS Code, run <b>Baton: Continue on phone</b>, or <b>baton pair</b> in a terminal. Then scan the QR code.
           </p>
         )}
         {scanning && <Scanner onLink={openLink} />}
@@ -57,9 +57,7 @@ export function Pairing({ title = 'Pair with your computer', error }: PairingPro
         {known && <Button onClick={() => enter(known)}>Back to {known.name}</Button>}
       </div>
       <div class="stack">
-        <small>
-          {known && !error ? 'Or paste the link from baton pair' : 'Or type the short code, or paste the link'}
-        </small>
+        <small>{known && !error ? 'Or paste the link from baton pair' : 'Or enter the code or the link'}</small>
         <Field verbatim label="Pairing code" value={code} onInput={setCode} onSubmit={submit} />
         <Failure error={refusal} />
         <Button kind={code ? 'primary' : 'secondary'} disabled={!ready} onClick={submit}>

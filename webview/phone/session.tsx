@@ -112,7 +112,7 @@ export function SessionScreen({ id, machine }: { id: string; machine: Machine })
         )}
       </header>
       {session && hasChat(session, overview) && (
-        <nav class="tabs" role="tablist" onKeyDown={stepTab}>
+        <nav class="tabs" role="tablist" aria-label="Views" onKeyDown={stepTab}>
           {tabsOf(session, overview).map((tab) => (
             <button
               type="button"

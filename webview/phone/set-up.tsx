@@ -29,7 +29,7 @@ export function SetUpBanner({ machine, invites }: { machine: Machine; invites: b
   if (!lapsed && (!invites || state === 'on' || !wantsSetUp(machine))) return null;
   return (
     <div class={lapsed ? 'banner' : 'banner hint'}>
-      <span>{lapsed ? 'Notifications have stopped.' : 'Be called when an agent needs you.'}</span>
+      <span>{lapsed ? 'Notifications have stopped.' : 'Get notified when an agent needs you.'}</span>
       <Button kind="quiet" onClick={openSettings}>
         {lapsed ? 'Fix' : 'Set up'}
       </Button>

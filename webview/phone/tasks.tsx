@@ -43,7 +43,7 @@ export function Tasks({ session }: { session: string }) {
   }
   return (
     <Sheet title="Tasks">
-      {!read.value && <Unanswered read={read} title="Asking the editor…" />}
+      {!read.value && <Unanswered read={read} title="Asking the editor…" failed="No tasks to show" />}
       {read.value?.length === 0 && (
         <Empty icon="terminal" title="No tasks" text="Add some with “Tasks: Configure Task” in VS Code." />
       )}

@@ -34,14 +34,21 @@ export function Bar({ title, subtitle, parent, children }: BarProps) {
   );
 }
 
+interface UnansweredProps {
+  read: Read<unknown>;
+  title: string;
+  /** The title over an error. */
+  failed?: string;
+}
+
 /** Stands in for a read that has no answer. */
-export function Unanswered({ read, title }: { read: Read<unknown>; title: string }) {
+export function Unanswered({ read, title, failed = 'That did not load' }: UnansweredProps) {
   if (useSurface().client.link.value.state === 'offline') {
     return <Empty icon="alert" title="Your computer is offline" text="This loads once it is back." />;
   }
   if (!read.error) return <Empty icon="spinner" title={title} />;
   return (
-    <Empty icon="alert" title="That did not load" text={read.error}>
+    <Empty icon="alert" title={failed} text={read.error}>
       <Button onClick={read.retry}>Try again</Button>
     </Empty>
   );

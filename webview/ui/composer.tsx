@@ -89,7 +89,7 @@ export function Composer({ session, timeline, draft, onSent }: ComposerProps) {
         </Button>
         <Field
           label="Message"
-          placeholder={turn ? 'Queue next' : 'Message'}
+          placeholder={turn ? 'Queue' : 'Message'}
           value={draft.text.value}
           inputRef={input}
           onInput={(text) => (draft.text.value = text)}
