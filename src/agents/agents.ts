@@ -64,8 +64,8 @@ export class Agents {
 
   /** The row that runs one of the maker's commands as a terminal program. */
   forTask(entry: AgentEntry, task: Task): AgentEntry {
-    if (!entry[task]) throw new Problem(`Baton knows no command that does this for ${entry.label}.`);
     const label = `${entry.label}'s ${task === 'install' ? 'installer' : 'sign-in'}`;
+    if (!entry[task]) throw new Problem(`Baton knows no command for ${label}. If it needs one, run that yourself.`);
     return { ...entry, label, chat: false, can: {}, load: loadShell };
   }
 

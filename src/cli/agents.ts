@@ -5,6 +5,9 @@ import { isLive, type Setting } from '../protocol/overview';
 import { attachTo, terminalSize } from './attach';
 import { callerEnv, connect, find } from './connection';
 import { type Format, Misuse, note, print, say, table } from './output';
+import { showProgress } from './progress';
+
+const STATUS_WORDS = { ready: 'ready', missing_binary: 'not installed', launch_error: 'does not start' };
 
 export async function doctor(agent: string | undefined, options: Format): Promise<void> {
   const host = await connect();
@@ -20,7 +23,12 @@ export async function doctor(agent: string | undefined, options: Format): Promis
         ? `\`baton install ${id}\` gets it`
         : `\`baton config agents.${id}.command PATH\` says where it is`;
       const next = status === 'missing_binary' ? remedy : (path ?? '');
-      return [id, status, version ?? '', signedIn === false ? `signed out: \`baton signin ${id}\`` : next];
+      return [
+        id,
+        STATUS_WORDS[status],
+        version ?? '',
+        signedIn === false ? `signed out: \`baton signin ${id}\`` : next,
+      ];
     });
     const lacking = `${tmux ? `tmux ${tmux.version} is too old` : 'There is no tmux'}. With 3.3 or later, sessions outlive the host.`;
     const tmuxText = tmux?.usable ? `tmux ${tmux.version} is at ${tmux.path}.` : lacking;
@@ -43,13 +51,16 @@ export async function setUp(task: 'install' | 'signIn', key: string, options: Fo
   const host = await connect();
   const agents = (await host.state()).agents.map((each) => ({ ...each, name: each.id }));
   const agent = find(agents, key, 'agent', 'baton doctor');
-  if (agent[task]) note(`Running: ${agent[task]}`);
   const size = options.json || options.detach ? undefined : terminalSize();
   const { id } = await host.call('setUp', { id: randomId(), agent: agent.id, task, size, env: callerEnv() });
+  note(`Running: ${agent[task]}`);
   if (options.detach) return print(options, { id }, () => id);
   if (size) return attachTo(host, await host.session(id));
   if (task === 'signIn') return print(options, { id }, () => `Finish it with \`baton attach ${id}\`, or on a phone.`);
-  const session = await host.until(({ sessions }) => sessions.find((each) => each.id === id && !isLive(each)));
+  const session = await showProgress(
+    'Installing',
+    host.until(({ sessions }) => sessions.find((each) => each.id === id && !isLive(each))),
+  );
   if (!options.json) say(await host.call('screen', { session: id }));
   if (session.status === 'failed') throw new Problem(session.reason ?? 'It failed.');
   await host.call('remove', { session: id });

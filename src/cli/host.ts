@@ -4,7 +4,7 @@ import { when } from '../client/when';
 import { Problem } from '../protocol/errors';
 import { logReader } from '../system/log';
 import { connect, connectIfRunning, paths, type Connection } from './connection';
-import { type Format, Misuse, print, table, toJson } from './output';
+import { type Format, Misuse, note, print, table, toJson } from './output';
 
 const FOLLOW_EVERY = 200;
 
@@ -84,10 +84,19 @@ export async function config(
   const host = await connect();
   if (key !== undefined && (options.unset || text !== undefined)) {
     await host.call('config', { key, value: text === undefined ? null : parseSetting(key, text) });
+    if (text !== undefined) await doubtAgent(host, key);
     if (!options.json) return;
   }
   const value = await host.call('config', { key });
   print(options, value, () => (typeof value === 'string' ? value : toJson(value, 2)));
+}
+
+/** The settings of a mistyped agent are valid, and would do nothing. */
+async function doubtAgent(host: Connection, key: string): Promise<void> {
+  const [, id] = /^agents\.([^.]+)/.exec(key) ?? [];
+  if (!id || (await host.state()).agents.some((agent) => agent.id === id)) return;
+  if (await host.call('config', { key: `agents.${id}.kind` })) return;
+  note(`Saved, but there is no agent "${id}". \`baton doctor\` lists them. One of your own needs agents.${id}.kind.`);
 }
 
 function parseSetting(key: string, text: string): unknown {

@@ -31,6 +31,13 @@ Examples:
 
 <id> is a session's id or name. Add --json for output that a script can read.`;
 
+const SETTINGS = `
+A value is JSON, or else text. With no key, every setting is printed.
+
+Examples:
+  baton config keepAwake never
+  baton config agents.claude.args '["--model", "sonnet"]'`;
+
 export async function runProgram(): Promise<void> {
   // A reader such as `head` may leave early, and a terminal may close.
   process.stdout.on('error', (error) => process.exit(errorCode(error) === 'EPIPE' ? 0 : FAILED));
@@ -38,7 +45,6 @@ export async function runProgram(): Promise<void> {
     .description('Run coding agents, and carry them between desk and phone.')
     .version(BUILD.version, '-V, --version', 'print the version')
     .helpOption('-h, --help', 'show this help')
-    .helpCommand('help [command]', "show a command's help")
     .configureHelp({ subcommandTerm: (command) => `${command.name()} ${command.usage().replace(/\[options\] ?/, '')}` })
     .configureOutput({ outputError: (text, write) => write(plain(text).replace(/^error:/, 'baton:')) })
     .showHelpAfterError('Add --help to see how it is used.')
@@ -56,6 +62,7 @@ export async function runProgram(): Promise<void> {
     addHost,
   ])
     add(program);
+  program.commandsGroup('Help:').helpCommand('help [command]', "show a command's help");
   try {
     await program.parseAsync(process.argv.slice(2), { from: 'user' });
   } catch (error) {
@@ -235,6 +242,7 @@ function addHost(program: Command): void {
   command(program, 'logs', 'print its log').option('-f, --follow', 'keep printing new lines').action(host.logs);
   command(program, 'config [key] [value]', 'print or change its settings')
     .option('--unset', "restore the key's default")
+    .addHelpText('after', SETTINGS)
     .action(host.config);
   const service = program.command('service').description('keep it running with no editor, from boot or login');
   command(service, 'install', 'set it up under systemd, launchd or Windows; needs no root').action(installService);

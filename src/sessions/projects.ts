@@ -24,8 +24,8 @@ export function realFolder(path: string): string {
   try {
     if (statSync(full).isDirectory()) return realpathSync.native(full);
   } catch (error) {
-    const cause = errorCode(error) === 'ENOENT' ? 'does not exist any more' : `cannot be opened (${messageOf(error)})`;
-    throw new Problem(`The folder ${path} ${cause}. Restore it, or start a session in another folder.`, 'folder');
+    const cause = errorCode(error) === 'ENOENT' ? 'does not exist' : `cannot be opened (${messageOf(error)})`;
+    throw new Problem(`The folder ${path} ${cause}. Check the path, or choose another folder.`, 'folder');
   }
   throw new Problem(`${path} is a file. Choose a folder.`, 'folder');
 }

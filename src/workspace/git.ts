@@ -48,7 +48,8 @@ export function attempt(program: 'git' | 'gh', cwd: string, args: string[], { ba
   const all = { ...filterEnv(base ?? process.env, (name) => !ELSEWHERE.test(name)), ...UNATTENDED, ...env };
   return new Promise<Outcome>((resolve, reject) => {
     const file = findExecutable(program, all);
-    if (!file) throw new Problem(`This needs ${program}, which is not on your PATH. Install it first.`, 'no-git');
+    const site = program === 'gh' ? 'https://cli.github.com' : 'https://git-scm.com';
+    if (!file) throw new Problem(`This needs ${program}, which is not on your PATH. Get it at ${site}`, 'no-git');
     // A session of its own has no terminal on which ssh or a hook could ask.
     const options = { env: all, detached: process.platform !== 'win32', windowsHide: true };
     // The config of a repository that an agent has made could name a program as its file monitor.

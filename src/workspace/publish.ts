@@ -17,7 +17,11 @@ interface Place {
   env: Env;
 }
 
-const git = ({ cwd, env }: Place, ...args: string[]) => run(cwd, args, { base: env });
+const git = ({ cwd, env }: Place, ...args: string[]) =>
+  run(cwd, args, { base: env }).catch((error: unknown) => {
+    if (!messageOf(error).includes('not a git repository')) throw error;
+    throw new Problem('This folder is not in a git repository. Run `git init` in it first.', 'no-git');
+  });
 const orNull = (answer: Promise<string>) => answer.catch(() => null);
 
 /** The paths go by standard input, so that there may be any number, and none is a pattern. */
@@ -28,10 +32,7 @@ function gitOn(place: Place, paths: string[], ...args: string[]) {
 
 async function uncommitted(place: Place): Promise<Uncommitted[]> {
   const form = ['--porcelain', '-z', '--no-renames', '--untracked-files=all', '--ignore-submodules=dirty'];
-  const output = await git(place, 'status', ...form).catch((error: unknown) => {
-    if (!/not a git repository/.test(messageOf(error))) throw error;
-    throw new Problem('This folder is not in a git repository. Run `git init` in it first.', 'no-git');
-  });
+  const output = await git(place, 'status', ...form);
   const files = new Map<string, Uncommitted>();
   for (const line of output.split('\0').slice(0, -1)) {
     const [code, path] = [line.slice(0, 2), line.slice(3)];

@@ -113,7 +113,7 @@ describe('the host', () => {
       shell: 'ready',
       demo: 'ready',
     });
-    expect(await box.baton('doctor')).toMatch(/^claude +missing_binary.*^loopback +ready/ms);
+    expect(await box.baton('doctor')).toMatch(/^claude +not installed.*^loopback +ready/ms);
   });
 });
 
