@@ -103,8 +103,8 @@ export interface Outgoing {
   images: { path: string; mime: string }[];
 }
 
-/** `later`: nothing reached the agent, so it is safe to try again. */
-export type Delivery = 'delivered' | 'later' | 'unconfirmed';
+/** After `later`, a try that failed, and `busy`, one that the agent's own work cut short, it is safe to try again. */
+export type Delivery = 'delivered' | 'later' | 'busy' | 'unconfirmed';
 
 /** A running agent. */
 export interface Driver {

@@ -195,7 +195,7 @@ export class Queue {
       if (waiting.signal.aborted) continue;
       waiting.abort();
       const delivery = await this.deliver(target, ...(midTurn ?? ([prompt, driver.send.bind(driver)] as const)));
-      tries = delivery === 'later' ? tries + 1 : 0;
+      if (delivery !== 'busy') tries = delivery === 'later' ? tries + 1 : 0;
       if (tries >= MAX_TRIES) this.setPaused(true);
     }
     if (this.pumping === target) this.pumping = undefined;
@@ -226,7 +226,7 @@ export class Queue {
     if (delivery === 'delivered') this.turns.delivered(text);
     if (this.target !== target) return delivery;
     if (delivery === 'unconfirmed') this.doubt(sending);
-    else this.replace(prompt, delivery === 'later' ? [prompt] : []);
+    else this.replace(prompt, delivery === 'delivered' ? [] : [prompt]);
     return delivery;
   }
 

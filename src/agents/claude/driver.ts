@@ -67,6 +67,8 @@ export class ClaudeDriver implements Driver {
   private inTurn = false;
   /** The turn is over, but tasks that it started keep Claude Code busy. */
   private background = false;
+  /** No hook has said yet how the turn ended. One that follows may hold the queue: a usage limit, an interrupt. */
+  private unexplained = false;
   private turn: string | null = null;
   private promptWaits = false;
   private drawn = false;
@@ -213,7 +215,7 @@ export class ClaudeDriver implements Driver {
 
   private get idle(): boolean {
     const free = this.activity === 'busy' ? this.background : this.activity !== 'waiting';
-    return this.feed !== undefined && free && !this.inTurn && !this.approvals.requests.length;
+    return this.feed !== undefined && free && !this.inTurn && !this.unexplained && !this.approvals.requests.length;
   }
 
   private watch(name: string, stop: () => void): void {
@@ -234,7 +236,7 @@ export class ClaudeDriver implements Driver {
     if (activity !== this.activity) this.approvals.showing(activity === 'waiting');
     this.activity = activity;
     // Not every turn ends with a hook.
-    if (wentIdle && this.inTurn) this.endTurn();
+    if (wentIdle && this.inTurn) this.endTurn({ unexplained: true });
     for (const event of this.newEvents()) this.handle(event);
     this.readTranscript();
     this.changed();
@@ -328,13 +330,18 @@ export class ClaudeDriver implements Driver {
     if (feed?.link) this.gauges.linked(feed.link);
   }
 
-  private endTurn(): void {
+  private endTurn({ unexplained = false } = {}): void {
     this.inTurn = false;
+    this.unexplained = unexplained;
     // The transcript says how a call ended, which the end of its turn does not.
     this.readTranscript();
     this.approvals.end();
     clearTimeout(this.settleTimer);
-    this.settleTimer = setTimeout(() => this.idle && this.feed?.settle(), STORED_WITHIN);
+    this.settleTimer = setTimeout(() => {
+      this.unexplained = false;
+      if (this.idle) this.feed?.settle();
+      this.changed();
+    }, STORED_WITHIN);
   }
 
   private changed(): void {

@@ -62,8 +62,12 @@ export class Typist {
   }
 
   async send(prompt: Outgoing): Promise<Delivery> {
-    if (!this.ready) return 'later';
-    return this.alone(async () => ((await this.type(prompt)) ? this.submit(prompt) : 'later'));
+    if (!this.ready) return 'busy';
+    return this.alone(async () => {
+      if (await this.type(prompt)) return this.submit(prompt);
+      // The end of a background task starts a turn at any moment.
+      return this.idle() ? 'later' : 'busy';
+    });
   }
 
   /** Whether a prompt that an earlier host was typing still stands in the box, and so lacks only its Enter. */
