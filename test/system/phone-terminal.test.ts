@@ -35,6 +35,16 @@ test('each key of the bar sends its bytes, and Ctrl changes the next letter', as
   await expect.poll(screen).toContain('^[^I^[[Z^[[5~^[[6~yn^[[D^C^R^M');
 });
 
+test('a line gets its Enter even when the terminal is left at once', async () => {
+  const { page, button, screen } = await shell('');
+  await page.getByRole('textbox', { name: 'Terminal input' }).fill("echo RA''N");
+  await button('Enter').evaluate((enter) => {
+    enter.click();
+    document.querySelector('[aria-label^="Back"]').click();
+  });
+  await expect.poll(screen).toContain('RAN');
+});
+
 test('a drag scrolls back, a pinch zooms, and the desk takes a fitted size back by typing', async () => {
   const { page, button, sees, touch, desk, sizes } = await shell('seq -f line%g 200');
   await sees('line200');

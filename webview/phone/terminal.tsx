@@ -43,6 +43,8 @@ function withControl(key: string): string {
 interface Attached {
   view: Emulator;
   stream: TerminalStream;
+  /** Resolves once all keys that were pressed have gone out. */
+  sent: Promise<unknown>;
 }
 
 export function Terminal({ session }: { session: Session }) {
@@ -59,11 +61,13 @@ export function Terminal({ session }: { session: Session }) {
     const view = new Emulator(box.current, (data) => stream.input(data));
     // It names no size, so that looking resizes nothing.
     const stream = client.terminal(session.id, view);
-    setAttached({ view, stream });
-    return () => {
-      stream.close();
-      view.dispose();
-    };
+    const opened = { view, stream, sent: Promise.resolve() };
+    setAttached(opened);
+    return () =>
+      void opened.sent.finally(() => {
+        stream.close();
+        view.dispose();
+      });
   }, [client, session.id]);
 
   const fit = () => {
@@ -113,7 +117,6 @@ function Keyboard({ attached, onKey }: { attached: Attached | undefined; onKey()
   const [text, setText] = useState('');
   const [control, setControl] = useState(false);
   const input = useRef<HTMLTextAreaElement>(null);
-  const sent = useRef<Promise<unknown>>(Promise.resolve());
   const disabled = !online || !attached;
 
   /** Sends the text so far, and then `key`. */
@@ -130,7 +133,7 @@ function Keyboard({ attached, onKey }: { attached: Attached | undefined; onKey()
     onKey();
     stream.fit(view.size);
     view.toEnd();
-    sent.current = sent.current.then(async () => {
+    attached.sent = attached.sent.then(async () => {
       if (typed && !stream.input(typed)) return setText((since) => text + since);
       if (typed && key) await new Promise((resolve) => setTimeout(resolve, KEY_AFTER_TEXT));
       if (key) stream.input(applicationCursorKeysMode ? key.replace(ARROW, '\x1bO$1') : key);
