@@ -28,17 +28,7 @@ export const NEEDS: Need[] = [
   {
     what: 'a POSIX shell for its agents, stand-ins or signals',
     lacking: (platform) => platform === 'win32',
-    tests: [
-      'system/',
-      'editor/',
-      'unit/awake > keeping awake',
-      'unit/bridge-programs > Tailscale',
-      'unit/bridge-programs > a tunnel',
-      'unit/pty',
-      'unit/snapshots',
-      'unit/system > a profile that hangs',
-      'unit/tmux-find',
-    ],
+    tests: ['system/', 'editor/', 'unit/awake > keeping awake', 'unit/system > a profile that hangs', 'unit/tmux-find'],
     but: [
       'system/every-system',
       'system/fuzz-host',
@@ -46,6 +36,7 @@ export const NEEDS: Need[] = [
       'system/phone-seal',
       'system/transcripts',
       'system/uploads',
+      'system/worktree-git',
       'editor/oldest',
       'editor/trust',
     ],
@@ -62,12 +53,12 @@ export const NEEDS: Need[] = [
       'unit/files > without git',
       'unit/files > folders start',
       'unit/portability > on macOS a file',
-      'unit/worktree > commits and loose work',
+      'system/worktree-git > commits and loose work',
     ],
   },
 ];
 
-/** Why a test cannot run here, if it cannot. `name` is like `unit/pty > its suite > its title`. */
+/** Why a test cannot run here, if it cannot. `name` is like `system/pty > its suite > its title`. */
 export function obstacleTo(name: string, platform: string = process.platform, env = process.env): string | undefined {
   const fits = (entry: string) => name.startsWith(/ > |\/$/.test(entry) ? entry : `${entry} > `);
   const need = NEEDS.find(({ lacking, tests, but }) => lacking(platform, env) && tests.some(fits) && !but?.some(fits));

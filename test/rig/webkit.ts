@@ -6,6 +6,13 @@ import { findWebKit } from '../../scripts/find-webkit.mjs';
 import { spawnServer } from '../../src/runtime/server';
 import { freePort } from './https';
 
+const AT_REST = `
+  const [element, done] = arguments;
+  const place = () => JSON.stringify(element.getBoundingClientRect());
+  const before = place();
+  const moving = () => document.getAnimations().some((each) => each.animationName === 'rise');
+  requestAnimationFrame(() => requestAnimationFrame(() => done(place() === before && !moving())));`;
+
 /** Opens a phone-sized window for the length of this test. Elements are named by XPath, and waited for. */
 export async function openWebKit(folder: string) {
   const home = fs.mkdtempSync(path.join(folder, 'webkit-'));
@@ -33,13 +40,28 @@ export async function openWebKit(folder: string) {
   const post = (route: string, body = {}) => request('POST', `/session/${sessionId}${route}`, body);
   await post('/window/rect', { width: 412, height: 900 });
 
-  const find = async (value: string) => Object.values(await post('/element', { using: 'xpath', value }))[0];
+  async function find(value: string) {
+    const [found] = await post('/elements', { using: 'xpath', value });
+    if (found) return Object.values(found)[0];
+    const script =
+      'return [document.body.innerText, ...[...document.querySelectorAll("textarea")].map((e) => e.value)]';
+    throw new Error(
+      `WebKit never showed ${value}, but ${JSON.stringify(await post('/execute/sync', { script, args: [] }))}`,
+    );
+  }
+  /** WebDriver clicks where an element was a moment ago, so it has to be at rest. */
+  async function atRest(xpath: string) {
+    const id = await find(xpath);
+    const args = [{ 'element-6066-11e4-a52e-4f735466cecf': id }];
+    await expect.poll(() => post('/execute/async', { script: AT_REST, args })).toBe(true);
+    return `/element/${id}`;
+  }
   return {
     goto: (url: string) => post('/url', { url }),
     reload: () => post('/refresh'),
     find,
     /** Waits until the element is in a place where it can be clicked. */
-    click: (xpath: string) => expect.poll(async () => post(`/element/${await find(xpath)}/click`)).toBeNull(),
-    type: async (xpath: string, text: string) => post(`/element/${await find(xpath)}/value`, { text }),
+    click: (xpath: string) => expect.poll(async () => post(`${await atRest(xpath)}/click`)).toBeNull(),
+    type: async (xpath: string, text: string) => post(`${await atRest(xpath)}/value`, { text }),
   };
 }

@@ -197,7 +197,8 @@ test('looking resizes nothing, typing takes the size, and the keyboard does not 
   expect(await page.locator('.xterm-rows > div').count()).toBe(48);
   expect(new Set(sizes)).toEqual(new Set(['48 160']));
 
-  await type('seq 100');
+  // tmux holds a second resize back for a moment.
+  await type('while stty size | grep -q 160; do :; done; seq 100');
   await expect.poll(() => screenOf(id)).toContain('100\n');
   const taken = sizes.at(-1);
   expect(Number(taken.split(' ')[1])).toBeLessThan(60);

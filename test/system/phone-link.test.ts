@@ -7,6 +7,15 @@ import { usePhoneRig } from '../rig/phone';
 const rig = usePhoneRig();
 const sent = (text) => rig.box.model.prompts.filter((prompt) => prompt === text).length;
 
+async function allowOffline({ network, button, send, sees }) {
+  await send('play');
+  await button('Allow').waitFor();
+  network.cut();
+  await sees('Offline since');
+  await button('Allow').tap();
+  await sees('Sending as soon as');
+}
+
 test('a prompt written offline is kept across a reload, and sent once', async () => {
   const id = await rig.start('claude');
   const { page, network, message, send, sees } = await rig.pairedPhone(id, { insecure: true });
@@ -26,8 +35,7 @@ test('a prompt written offline is kept across a reload, and sent once', async ()
   // This page too, which may dial again before it reloads.
   await page.evaluate(blockSockets);
   network.up = true;
-  await page.evaluate(() => void location.reload());
-  await page.waitForEvent('load');
+  await Promise.all([page.waitForEvent('load'), page.evaluate(() => void setTimeout(() => location.reload()))]);
   await sees('Waiting for the connection');
   await sees('written offline');
   expect(sent('written offline')).toBe(0);
@@ -57,21 +65,14 @@ test('a prompt whose acknowledgement is lost arrives once, in one bubble', async
 
 test('an answer given offline shows as sending, then as delivered or too late', async () => {
   const id = await rig.start('demo');
-  const { network, button, send, sees } = await rig.pairedPhone(id);
-  const allowOffline = async () => {
-    await send('play');
-    await button('Allow').waitFor();
-    network.cut();
-    await sees('Offline since');
-    await button('Allow').tap();
-    await sees('Sending as soon as');
-  };
-  await allowOffline();
+  const phone = await rig.pairedPhone(id);
+  const { network, button, sees } = phone;
+  await allowOffline(phone);
   network.up = true;
   await sees('Delivered');
   await sees('That was a whole turn');
 
-  await allowOffline();
+  await allowOffline(phone);
   await rig.desk.post('answer', { session: id, request: rig.session(id).requests[0].id, option: 'deny' });
   network.up = true;
   await sees('Too late');
@@ -82,14 +83,10 @@ test('an answer given offline shows as sending, then as delivered or too late', 
 
 test('an answer that outlives the app still shows as delivered or too late', async () => {
   const id = await rig.start('demo');
-  const { page, network, button, send, sees } = await rig.pairedPhone(id, { insecure: true });
+  const phone = await rig.pairedPhone(id, { insecure: true });
+  const { page, network, sees } = phone;
   const allowAndQuit = async () => {
-    await send('play');
-    await button('Allow').waitFor();
-    network.cut();
-    await sees('Offline since');
-    await button('Allow').tap();
-    await sees('Sending as soon as');
+    await allowOffline(phone);
     await page.goto('about:blank');
     network.up = true;
   };
@@ -143,6 +140,7 @@ test('a refused prompt keeps its text, even when its session is gone', async () 
   network.up = true;
   await sees('Not sent.');
   await button(/^Back(,|$)/).tap();
+  await button('New session').waitFor();
   await page.reload();
   await button('New session').waitFor();
   await sees('precious words');
