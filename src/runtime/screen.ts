@@ -1,6 +1,7 @@
 import type { Size } from '../protocol/commands';
 import { Emulator } from './emulator';
 import { Feed, type Viewer } from './feed';
+import { noteKey } from './pace';
 import { hasKey, MODES_OFF, Sequencer } from './sequences';
 
 export type { Viewer };
@@ -142,6 +143,7 @@ export class Screen {
         if (!data) return offer(size, size !== undefined);
         if (hasKey(data)) {
           offer(size, true);
+          noteKey();
           this.onKey?.();
         }
         if (this.held) this.held.push(data);

@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { pace } from '../pace';
 import { ControlParser } from './control';
 
 /**
@@ -6,9 +7,6 @@ import { ControlParser } from './control';
  * The second `cat` takes that output.
  */
 const DRAIN = '"$@" | { cat; cat >/dev/null; }';
-
-/** After a read this large, other sessions have their turn. Node would go on with up to 2 MB. */
-const FLOOD = 16 * 1024;
 
 /** Where a program's own tmux server lives. The socket's name is relative, so the folder's may be of any length. */
 export interface Place {
@@ -23,6 +21,7 @@ type Replied = (lines: string[], failed: boolean) => void;
 export class TmuxClient {
   /** Resolves when the client has ended, to what tmux said went wrong, if anything. */
   readonly ended: Promise<string>;
+  private readonly hurry: () => void;
   private readonly child;
   private readonly waiting: (Replied | undefined)[] = [];
   /** Commands that are sent before the client is attached can lose output. */
@@ -41,12 +40,8 @@ export class TmuxClient {
       },
     });
     let said = '';
-    child.stdout.on('data', (chunk: Buffer) => {
-      parser.push(chunk);
-      if (chunk.length < FLOOD) return;
-      child.stdout.pause();
-      setImmediate(() => child.stdout.resume());
-    });
+    child.stdout.on('data', (chunk: Buffer) => parser.push(chunk));
+    this.hurry = pace(child.stdout);
     const drained = new Promise((resolve) => child.stdout.on('close', resolve));
     child.stderr.on('data', (chunk: Buffer) => (said = (said + chunk.toString()).slice(-500)));
     child.stdin.on('error', () => {});
@@ -67,5 +62,6 @@ export class TmuxClient {
     this.waiting.push(...commands.map(() => replied));
     if (this.early) this.early.push(line);
     else this.child.stdin.write(line);
+    this.hurry();
   }
 }
