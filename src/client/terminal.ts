@@ -1,8 +1,9 @@
 import type { Size } from '../protocol/commands';
 import type { ToClient, ToHost } from '../protocol/messages';
 
-/** Acknowledge this much at a time, or whatever is left a moment after the output stops. */
+/** Acknowledge this much at a time, or a moment later what is worth a frame, which the echo of a key is not. */
 const ACK_STEP = 4096;
+const ACK_LEAST = 512;
 const ACK_DELAY = 30;
 
 /** Whatever draws a session's terminal. */
@@ -62,7 +63,7 @@ export class TerminalStream {
       if (attachment !== this.attachment) return;
       this.unacknowledged += message.data.length;
       if (this.unacknowledged >= ACK_STEP || message.t === 'screen') this.acknowledge();
-      else this.timer ??= setTimeout(() => this.acknowledge(), ACK_DELAY);
+      else if (this.unacknowledged >= ACK_LEAST) this.timer ??= setTimeout(() => this.acknowledge(), ACK_DELAY);
     });
   }
 

@@ -61,7 +61,10 @@ const Message = v.variant('t', [
 
 export type Message = v.InferOutput<typeof Message>;
 
-const KNOWN = new Set<unknown>(Message.options.map((option) => option.entries.t.literal satisfies ToHost['t']));
+/** Parsing by `Message` itself would word a complaint about each other kind, for every key that is typed. */
+const KINDS = new Map<unknown, v.GenericSchema<unknown, Message>>(
+  Message.options.map((option) => [option.entries.t.literal satisfies ToHost['t'], option]),
+);
 
 /** Tells a local client that its token is not known, which it must tell from a host that has died. */
 export function refuse(duplex: Duplex): void {
@@ -111,9 +114,10 @@ export class Connection {
   }
 
   private receive(raw: { t?: unknown }): void {
+    const kind = KINDS.get(raw.t);
     // A newer client may know more kinds.
-    if (this.greeted && !KNOWN.has(raw.t)) return;
-    const parsed = v.safeParse(Message, raw);
+    if (this.greeted && !kind) return;
+    const parsed = v.safeParse(kind ?? Message, raw);
     if (!parsed.success) throw new Error('A malformed message came.');
     const received = parsed.output;
     if (received.t === 'hello') return this.greet(received.protocol);

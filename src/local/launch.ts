@@ -36,8 +36,11 @@ interface LaunchOptions {
   inProcess?: boolean;
 }
 
-/** A small young generation: the host's garbage is short-lived, and it runs all day. */
-export const NODE_FLAGS = ['--max-semi-space-size=2'];
+/**
+ * A small young generation: the host's garbage is short-lived, and it runs all day. One thread compiles and collects
+ * beside the main one, where four would take the cores from it.
+ */
+export const NODE_FLAGS = ['--max-semi-space-size=2', '--v8-pool-size=1'];
 
 let ownHost: Host | undefined;
 
