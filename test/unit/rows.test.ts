@@ -1,10 +1,10 @@
 import { structuredPatch } from 'diff';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { changedParts, rowsOfHunks, rowsOfText } from '../../webview/phone/review/rows';
+import { changedParts, compared, rowsOfHunks, rowsOfText } from '../../webview/phone/review/rows';
 import { SEEDED } from '../rig/fuzz';
 
-const rowsOf = (...lines) => rowsOfHunks([{ oldStart: 1, newStart: 1, lines }]);
+const rowsOf = (...lines) => rowsOfHunks([{ oldStart: 1, newStart: 1, lines }]).map(compared);
 const words = (...lines) => rowsOf(...lines).map((row) => changedParts(row).map((part) => row.text.slice(...part)));
 
 test('each row has the number of its line, on its own side', () => {

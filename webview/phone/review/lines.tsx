@@ -6,7 +6,7 @@ import { cut, reveal } from '../../../src/protocol/text';
 import { coloured, tokensOf } from '../../ui/highlight';
 import type { Comments } from './comments';
 import { nameOf, useNear } from './parts';
-import { changedParts, type Row } from './rows';
+import { changedParts, compared, type Row } from './rows';
 
 const BLOCK = 16;
 const NESTED = 16;
@@ -130,6 +130,7 @@ function Built({ rows, start, path, comments, at }: Part) {
 function paintBlock(rows: Row[], start: number, path: string): [Row, ComponentChildren][] {
   const extension = nameOf(path).toLowerCase().replace(/.*\./s, '');
   const language = Object.hasOwn(LANGUAGES, extension) ? (LANGUAGES[extension] ?? '') : extension;
+  rows.slice(Math.max(0, start - LEAD_IN), start + BLOCK).forEach(compared);
   const isFresh = (index: number) => rows[index]?.kind === 'note' || !rows[index - 1]?.text;
   let from = start;
   while (from > start - LEAD_IN && !isFresh(from)) from--;

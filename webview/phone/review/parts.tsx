@@ -36,7 +36,9 @@ export function useNear(element: RefObject<Element | null>, already = false): bo
   const [near, setNear] = useState(already);
   useEffect(() => {
     if (near || !element.current) return undefined;
-    const observer = new IntersectionObserver((all) => all.some((each) => each.isIntersecting) && setNear(true), {
+    // Of several that come near at once, each is drawn in a task of its own.
+    const draw = () => setTimeout(() => setNear(true));
+    const observer = new IntersectionObserver((all) => all.some((each) => each.isIntersecting) && draw(), {
       root: element.current.closest('.reading'),
       rootMargin: '100%',
     });

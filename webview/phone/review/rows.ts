@@ -11,6 +11,8 @@ export interface Row {
   text: string;
   /** The line that replaced this one, or that this one replaced. */
   other?: string;
+  /** The changed rows that it stands among, until they are `compared`. */
+  run?: Row[];
 }
 
 /** Longer lines, and those that differ in more words, are shown as changed all over. */
@@ -35,30 +37,38 @@ export function rowsOfHunks(hunks: Hunk[]): Row[] {
     const skipped = newStart - next;
     if (skipped > 0) note(count(skipped, 'unchanged line'));
     let old = oldStart;
-    let from = rows.length;
+    let run: Row[] = [];
+    const change = (row: Row) => run.push(row) && rows.push(row);
     next = newStart;
     for (const line of lines) {
       const [sign, text] = [line[0], line.slice(1)];
       if (sign === '\\') note('No newline at the end');
-      else if (sign === '-') rows.push({ kind: 'removed', line: old++, text });
-      else if (sign === '+') rows.push({ kind: 'added', line: next++, text });
+      else if (sign === '-') change({ kind: 'removed', line: old++, text, run });
+      else if (sign === '+') change({ kind: 'added', line: next++, text, run });
       else {
-        pair(rows.slice(from));
-        from = rows.push({ kind: 'same', line: next++, text });
+        rows.push({ kind: 'same', line: next++, text: bare(text) });
+        run = [];
         old++;
       }
     }
-    pair(rows.slice(from));
   }
-  // A carriage return or a byte order mark shows only where it is the change.
-  for (const row of rows) {
+  return rows;
+}
+
+/** Makes a row ready to show, with the rest of its run. Doing that for all of a long diff would hold the page up. */
+export function compared(wanted: Row): Row {
+  const { run = [] } = wanted;
+  pair(run);
+  for (const row of run) {
+    row.run = undefined;
     const text = bare(row.text);
     const other = row.other && bare(row.other);
+    // A carriage return or a byte order mark shows only where it is the change.
     if (text === other) continue;
     row.text = text;
     row.other = other;
   }
-  return rows;
+  return wanted;
 }
 
 /** Finds, in one run of changed rows, the added line that replaced each removed one: the most alike first. */
