@@ -7,11 +7,11 @@ import { ConnectionBanner, Empty } from '../../ui/states';
 import { useSurface } from '../../ui/surface';
 import { clockTime } from '../../ui/time';
 import { Button } from '../controls';
+import { useRead } from '../read';
 import { openSheet, push, replace, route } from '../route';
 import { Unanswered } from '../view';
 import { FileChange, Stat } from './changed-file';
 import { CommentBar, useComments } from './comments';
-import { useFresh } from './fresh';
 import { openFile, Paged, Segments } from './parts';
 import { Undo, type Target } from './undo';
 
@@ -27,7 +27,7 @@ export function Changes({ session }: { session: Session }) {
   const { sheet, page } = route.value;
   const scope = SCOPES.find((each) => each === route.value.scope) ?? 'turn';
   const chosen = scope === 'turn' ? route.value.step : undefined;
-  const read = useFresh('changes', { session: id, scope, step: chosen }, session);
+  const read = useRead('changes', { session: id, scope, step: chosen }, session);
   const list = read.value;
   const comments = useComments(id);
   const [target, setTarget] = useState<Target>();

@@ -9,9 +9,9 @@ import { ConnectionBanner } from '../../ui/states';
 import { Draft } from '../../ui/draft';
 import { useSurface } from '../../ui/surface';
 import { Button } from '../controls';
+import { useRead } from '../read';
 import { placeOf } from '../row';
 import { Bar, Unanswered } from '../view';
-import { useFresh } from './fresh';
 import { FileName, Paged } from './parts';
 
 const STATUS = { added: 'New', untracked: 'New', modified: 'Changed', deleted: 'Deleted', conflicted: 'In conflict' };
@@ -24,7 +24,7 @@ interface Props {
 }
 
 export function Commit({ session }: { session: Session }) {
-  const read = useFresh('repository', { session: session.id }, session);
+  const read = useRead('repository', { session: session.id }, session);
   const props = read.value && { session: session.id, repository: read.value, reload: read.retry };
   return (
     <div class="view review">
