@@ -19,6 +19,7 @@ const OPTIONS = {
   outdir: OUT,
   entryNames: '[name]-[hash]',
   chunkNames: '[name]-[hash]',
+  publicPath: '/assets',
   format: 'esm',
   target: ['es2022', 'safari16.4'],
   charset: 'utf8',
@@ -48,6 +49,24 @@ function renamed({ path: file, text }) {
   if (errors.length) throw new Error(errors[0].message);
   return code;
 }
+
+/** The inside of an `import` or `export` list, as that of an object. */
+const asFields = (list, field) => list.replace(/([\w$]+) as ([\w$]+)/g, field);
+
+/**
+ * A module can be imported only by its address, and a browser keeps compiled code only for an installed app's plain
+ * scripts. So the first screen is a plain script, which a page may hold, and hands its exports on through a global.
+ */
+function asPlainScript(code) {
+  const plain = code.replace(/\bexport ?\{([^}]*)\}/, (_, list) => `self.baton={${asFields(list, '$2:$1')}}`);
+  if (/<\/script|<!--|[\0\r]/i.test(plain)) throw new Error('A page cannot hold this script unchanged.');
+  return `(()=>{'use strict';${plain}\n})()`;
+}
+
+const withGlobal = (code, first) =>
+  code.replace(new RegExp(`\\bimport ?(?:\\{([^}]*)\\} ?from ?)?"${first}";`, 'g'), (_, list) =>
+    list ? `const{${asFields(list, '$1:$2')}}=self.baton;` : '',
+  );
 
 /**
  * esbuild makes a chunk of each set of files that the same scripts share, which would cut the first screen into many.
@@ -105,7 +124,7 @@ const leanNacl = {
 
 const textOf = async (options) => (await build(options)).outputFiles.map(({ text }) => text).join('');
 
-/** Writes the app's scripts. Returns their addresses, the first screen's first, and those of the relay's client. */
+/** Writes the app's scripts. Returns the first screen's code, their addresses with its own first, and those of the relay's client. */
 async function writeScripts(options) {
   const plugins = [oneFirstChunk, leanNacl, stylesWithScripts(options)];
   const { outputFiles, metafile } = await build({
@@ -121,33 +140,45 @@ async function writeScripts(options) {
     ),
   );
   const addressOf = (file) => `/assets/${path.basename(file)}`;
+  const main = outputFiles.find((file) => file.path === first);
+  const code = asPlainScript(options.minify ? renamed(main) : main.text);
   await Promise.all(
-    outputFiles.map((file) => {
-      const best = file.path === first && options.minify;
-      return write(addressOf(file.path), best ? renamed(file) : file.contents, best);
-    }),
+    outputFiles.map((file) =>
+      file === main
+        ? write(addressOf(first), code, options.minify)
+        : write(addressOf(file.path), withGlobal(file.text, addressOf(first))),
+    ),
   );
   const forRelay = ([name, { inputs }]) => (RELAY in inputs ? [addressOf(name)] : []);
   const scripts = [...new Set([first, ...outputFiles.map((file) => file.path)])].map(addressOf);
-  return { scripts, relayScripts: Object.entries(metafile.outputs).flatMap(forRelay) };
+  return { code, scripts, relayScripts: Object.entries(metafile.outputs).flatMap(forRelay) };
 }
 
-/** Bundles the phone app into dist/phone. Its first screen takes two requests: the page with its styles, and a script. */
+/** Bundles the phone app into dist/phone. Its first screen takes one request: the page, with its styles and script. */
 export async function buildPhone(common) {
   const options = { ...OPTIONS, ...common };
-  const { scripts, relayScripts } = await writeScripts(options);
+  const { code, scripts, relayScripts } = await writeScripts(options);
   const styles = await textOf({ ...options, entryPoints: PAGE_STYLES });
   const icon = await fs.readFile(`${SOURCE}/public/icon.svg`, 'utf8');
   const page = (await fs.readFile(`${SOURCE}/index.html`, 'utf8'))
     .replace(/\n\s*/g, ' ')
-    .replace('{{main.js}}', scripts[0])
+    .replace('{{build}}', JSON.parse(common.define.BATON_BUILD).id)
     .replace('</head>', `<script>${EARLY_SOCKET}</script></head>`)
     .replace('{{icon.svg}}', `data:image/svg+xml,${icon.trim().replaceAll('"', "'").replaceAll('#', '%23')}`)
     .replace('</head>', () => `<style>${styles}</style></head>`);
-  await write('index.html', page, true);
+  await write(
+    'index.html',
+    page.replace(/ ?<\/body>.*/, () => `<script>${code}</script>`),
+    options.minify,
+  );
+  // For the service worker and a relay, where the script is kept apart.
+  await write('shell.html', page.replace('</head>', `<script defer src="${scripts[0]}"></script></head>`));
   const others = await fs.readdir(`${SOURCE}/public`);
   const writeWorker = async (name, kept, external) => {
-    const define = { ...common.define, APP_FILES: JSON.stringify(['/', ...kept, ...others.map((file) => `/${file}`)]) };
+    const define = {
+      ...common.define,
+      APP_FILES: JSON.stringify(['/shell.html', ...kept, ...others.map((file) => `/${file}`)]),
+    };
     const worker = { entryPoints: [`${SOURCE}/worker/main.ts`], format: 'iife', define, external, plugins: [leanNacl] };
     await write(name, await textOf({ ...options, ...worker }));
   };

@@ -314,8 +314,7 @@ test('a tablet shows the list beside the session, and each request once', async 
 test('the app updates itself with its host, and keeps a draft', async () => {
   const { page, message } = await pairedPhone(await start('demo'));
   await message.fill('half a thought');
-  const script = () => page.locator('script[src]').getAttribute('src');
-  const old = await script();
+  const build = () => page.locator('meta[name=build]').getAttribute('content');
 
   // The same code under a later stamp, and so under other names.
   const next = path.join(box.root, 'next');
@@ -333,7 +332,7 @@ test('the app updates itself with its host, and keeps a draft', async () => {
   await box.baton('stop');
   execFileSync(process.execPath, [path.join(next, 'cli.js'), 'start'], { env: box.env });
 
-  await expect.poll(script, SLOW).toBe(restamp(old));
+  await expect.poll(build, SLOW).toBe(restamp(id));
   await page.getByRole('button', { name: 'Resume' }).tap();
   expect(await message.inputValue()).toBe('half a thought');
 });

@@ -203,13 +203,13 @@ test('the back button closes a sheet, then leaves the session', async () => {
   await sees('Nothing needs you');
 });
 
-test('the first usable screen takes one script, one socket and under 60 kB, pairing included, with gzip alone', async () => {
+test('the first usable screen takes one request, one socket and under 60 kB, pairing included, with gzip alone', async () => {
   const id = await rig.start('claude');
   const { page, network, link, send, sees } = await rig.newPhone({ insecure: true });
-  const [scripts, sockets] = [[], []];
+  const sockets = [];
   page.on('websocket', (socket) => sockets.push(socket));
   // What the page goes on to fetch never arrives, and the screen must work without it.
-  await page.route('**/assets/**', (route) => scripts.push(route.request().url()) === 1 && route.continue());
+  await page.route('**/assets/**', () => {});
   await page.goto(await link(id));
   await sees('No messages yet');
   expect(sockets).toHaveLength(1);

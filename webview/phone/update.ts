@@ -30,7 +30,7 @@ export function followHost(): void {
     if (registration?.installing) pause = CHECK_EVERY;
     // A worker that is still the old one would serve this page again.
     const page = await fetch('/');
-    const newer = page.ok && !(await page.text()).includes(new URL(import.meta.url).pathname);
+    const newer = page.ok && !(await page.text()).includes(BUILD.id);
     if (newer) pause = CHECK_EVERY;
     await new Promise((resolve) => setTimeout(resolve, CHECK_EVERY));
     if (newer && !touched && !unsaved() && !document.hidden) location.reload();

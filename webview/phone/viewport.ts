@@ -19,5 +19,6 @@ export function followViewport(): void {
     classList.toggle('keyboard', clientHeight - viewport.height > 100);
   };
   viewport.onresize = viewport.onscroll = update;
-  update();
+  // The styles start with the whole height, so the first paint need not wait for this.
+  requestAnimationFrame(() => setTimeout(update));
 }

@@ -104,7 +104,9 @@ function copyApp(from: string, to: string): void {
   makePrivateFolder(to);
   cpSync(from, to, { recursive: true });
   // The page's one inline script dials a bridge, and here is none.
-  const page = join(to, 'index.html');
-  writeFileSync(page, readFileSync(page, 'utf8').replace(/<script>.*?<\/script>/s, ''));
-  for (const suffix of ['.br', '.gz']) rmSync(page + suffix);
+  const shell = readFileSync(join(to, 'shell.html'), 'utf8').replace(/<script>.*?<\/script>/s, '');
+  for (const name of ['index.html', 'shell.html']) {
+    writeFileSync(join(to, name), shell);
+    for (const suffix of ['.br', '.gz']) rmSync(join(to, name + suffix));
+  }
 }

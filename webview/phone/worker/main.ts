@@ -28,7 +28,7 @@ async function dropOldBuilds(): Promise<void> {
 self.addEventListener('activate', (event) => event.waitUntil(dropOldBuilds().then(() => self.clients.claim())));
 
 self.addEventListener('fetch', (event) => {
-  const { pathname } = new URL(event.request.url);
+  const pathname = new URL(event.request.url).pathname.replace(/^\/$/, '/shell.html');
   // A script's name holds its hash, so any build's copy will do.
   const from = pathname.startsWith('/assets/') ? {} : APP_FILES.includes(pathname) && { cacheName: APP + BUILD.id };
   if (!from) return;
