@@ -3,16 +3,21 @@ import { Problem } from '../protocol/errors';
 import type { SessionRecord } from './record';
 import type { Session } from './session';
 
-function requireIdle({ summary }: Session): void {
-  if (summary.turn) throw new Problem('This restarts the agent. Let its turn end, or interrupt it, and try again.');
+/** Between turns only. The restart pauses the queue, which then goes on as it was. */
+async function relaunch(session: Session, values: Partial<SessionRecord>): Promise<void> {
+  if (session.summary.turn || session.queue.sending) {
+    throw new Problem('This restarts the agent. Let its turn end, or interrupt it, and try again.');
+  }
+  const { launch, paused } = session.record.value;
+  await session.restart(launch, {}, values);
+  if (!paused) session.queue.setPaused(false);
 }
 
 export async function handOver(session: Session, launch: string, surface: SessionRecord['surface']): Promise<void> {
   const { value } = session.record;
   if (!session.can.handover) throw new Problem(`${session.agent.label} needs no hand-over. Open its chat.`);
   if (launch !== value.launch || (session.live && surface === value.surface)) return;
-  requireIdle(session);
-  await session.restart(launch, {}, { surface });
+  await relaunch(session, { surface });
 }
 
 export async function configure(session: Session, id: string, value: string): Promise<void> {
@@ -30,9 +35,5 @@ export async function configure(session: Session, id: string, value: string): Pr
   // The user may have changed the mode in the agent's own UI, and a restart must not undo that.
   const mode = offered.find((each) => each.id === 'mode')?.value;
   const settings = { ...session.record.value.settings, ...(restart && mode && { mode }), [id]: value };
-  if (!restart) return session.update({ settings });
-  requireIdle(session);
-  const { launch, paused } = session.record.value;
-  await session.restart(launch, {}, { settings });
-  session.queue.setPaused(paused);
+  return restart ? relaunch(session, { settings }) : session.update({ settings });
 }

@@ -138,7 +138,7 @@ export class Messages {
   }
 
   private party({ id, name }: Message['from']): Party {
-    return { id, name, items: this.sessions.find(id)?.items ?? [] };
+    return { id, name, items: this.sessions.find(id)?.timeline.items ?? [] };
   }
 
   private contactFor({ from, to }: Message): Contact {

@@ -2,14 +2,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { Changes } from '../agents/changes';
 import type { Answer, Args, Result } from '../protocol/commands';
+import { Problem } from '../protocol/errors';
 import type { Request } from '../protocol/overview';
 import type { Prompt } from '../protocol/timeline';
-import { AnswerReceipts, checkAnswer } from './answers';
-import type { Journal } from './journal';
+import { inTurn } from '../system/in-turn';
 import type { Session } from './session';
 
 /** How long after an adoption a waiting hook may take to call again. */
 const HOOKS_RETURN_WITHIN = 2000;
+const IN_DOUBT = "Baton's host stopped as it handed this answer over. The conversation shows whether it arrived.";
 
 /** Messages between agents that wait: for the user to let them in, or for another machine. */
 interface Mail {
@@ -20,17 +21,13 @@ interface Mail {
 /** What a session asks of the user: its agent's requests, and those for other agents' messages. */
 export class Requests {
   mail: Mail = { asks: [], unsent: [] };
-  private readonly receipts: AnswerReceipts;
   private hooksBack: Promise<void> | undefined;
 
   constructor(
-    private readonly session: Pick<Session, 'runner' | 'timeline'>,
-    journal: Journal,
+    private readonly session: Pick<Session, 'journal' | 'runner' | 'timeline'>,
     private readonly changes: Changes,
     private readonly changed: () => void,
-  ) {
-    this.receipts = new AnswerReceipts(journal);
-  }
+  ) {}
 
   get open(): Request[] {
     const { driver } = this.session.runner;
@@ -47,19 +44,44 @@ export class Requests {
     this.changed();
   }
 
+  /** A repeat, after a lost reply or a crash, waits for the first try and learns from the journal how that went. */
   answer(args: Args<'answer'>, by: string): Promise<Result<'answer'>> {
-    return this.receipts.once(args.id, async () => {
+    const { journal, runner, timeline } = this.session;
+    const receipt = `answer ${args.id} to ${args.request}`;
+    return inTurn(receipt, async () => {
+      if (journal.get(receipt) === 'delivered') return 'delivered';
       const find = () => this.open.find(({ id }) => id === args.request);
       // A phone may be back with its answer before the hook that waits for it is.
       if (this.hooksBack) await Promise.race([this.hooksBack, this.changes.until(() => find() !== undefined, 60_000)]);
-      const [{ driver }, request] = [this.session.runner, find()];
-      if (!request || request.state === 'sending') return this.receipts.recall(args);
+      const request = find();
+      if (!request || request.state === 'sending') {
+        if (journal.get(receipt) === 'sending') throw new Problem(IN_DOUBT, 'unconfirmed');
+        return 'too-late';
+      }
       checkAnswer(request, args);
       const ask = this.mail.asks.find((each) => each.request === request);
-      if (ask) ask.answer(args);
-      else if (!(await this.receipts.hand(args, () => driver?.answer(request.id, args)))) return 'too-late';
-      if (request.item) this.session.timeline.answered(request.item, by);
-      return 'delivered';
+      let outcome: Result<'answer'> = 'too-late';
+      journal.note(receipt, 'sending');
+      try {
+        ask?.answer(args);
+        if (ask || (await runner.driver?.answer(request.id, args))) outcome = 'delivered';
+      } finally {
+        journal.note(receipt, outcome);
+      }
+      if (outcome === 'delivered' && request.item) timeline.answered(request.item, by);
+      return outcome;
     });
   }
+}
+
+/** Refuses an answer that the agent could not act on, while the request can still be answered properly. */
+function checkAnswer(request: Request, { option, answers }: Answer): void {
+  if (request.state === 'terminal') {
+    throw new Problem("Only the agent's own dialog can answer this now. Open its terminal.", 'terminal');
+  }
+  const ids = request.options.map(({ id }) => id);
+  if (!ids.includes(option)) throw new Problem(`"${option}" is no option of this request. It has ${ids.join(', ')}.`);
+  if (option === 'deny') return;
+  const missing = request.questions?.find((_, index) => !answers?.[index]?.some((answer) => answer.trim()));
+  if (missing) throw new Problem(`"${missing.text}" has no answer yet.`);
 }

@@ -6,7 +6,6 @@ import type { Args, Size } from '../protocol/commands';
 import { Problem } from '../protocol/errors';
 import { randomId } from '../protocol/ids';
 import { isLive, type Abilities, type Session as Summary, type Status } from '../protocol/overview';
-import type { Item } from '../protocol/timeline';
 import type { Env } from '../system/environment';
 import { inTurn } from '../system/in-turn';
 import type { Log } from '../system/log';
@@ -78,7 +77,7 @@ export class Session {
     this.journal = new Journal(record.folder, context.problem);
     this.timeline = new SessionTimeline(id, () => this.history(), this.journal);
     this.turns = new Turns(this, context, () => this.changed());
-    this.requests = new Requests(this, this.journal, this.changes, () => this.changed());
+    this.requests = new Requests(this, this.changes, () => this.changed());
     this.overdue = new Overdue(this.timeline);
     this.queue = new Queue(record, this.timeline, this.turns, () => this.changed(), this.changes);
     const mcpFor = (token: string) => (this.takesMessages ? context.mcpFor(token) : undefined);
@@ -97,10 +96,6 @@ export class Session {
   get takesMessages(): boolean {
     const { agent, task, outside } = this.record.value;
     return !task && !outside && !!this.context.agents.find(agent)?.chat;
-  }
-
-  get items(): Item[] {
-    return this.timeline.items;
   }
 
   get summary(): Summary {
@@ -159,7 +154,15 @@ export class Session {
       if (this.live && this.can.outside) throw new Problem('This agent runs outside Baton. Use "Continue here".');
       realFolder(cwd);
       if (!this.live) this.context.admit();
-      const setup = await this.context.agents.setup(agent, { profile, task, env: env ?? this.secrets.env });
+      // The login shell takes a while, and the old agent must not be given a prompt meanwhile that its end cuts off.
+      const held = !this.queue.sending;
+      if (held) this.queue.freeze();
+      const setup = await this.context.agents
+        .setup(agent, { profile, task, env: env ?? this.secrets.env })
+        .catch((error: unknown) => {
+          if (held && this.runner.driver) this.queue.connect(this.runner.driver, () => this.can);
+          throw error;
+        });
       if (env) this.secrets = { ...this.secrets, env };
       await this.halt('Restarted.');
       this.record.commit({ ...values, launch: randomId(4), ended: null, archived: false, outside: undefined });
@@ -200,7 +203,7 @@ export class Session {
     if (!this.runner.driver || (this.agent.chat && turn !== this.turn)) return;
     if (this.can.outside) throw new Problem('This agent runs outside Baton. Interrupt it in its own terminal.');
     this.queue.setPaused(true);
-    if (this.turn) this.overdue.interrupted(this.turn, this.agent.label);
+    if (this.turn && this.runner.driver.state.turn) this.overdue.interrupted(this.turn, this.agent.label);
     this.runner.driver.interrupt();
   }
 
@@ -298,7 +301,8 @@ export class Session {
     this.status = record.value.ended?.status ?? running;
     this.turn = turn;
     this.branch.follow(this.live);
-    this.overdue.update(turn);
+    // A turn shows as running until its last snapshot is done, which is no fault of the agent's.
+    this.overdue.update(this.runner.driver?.state.turn ?? null);
     if (turn && !worked && record.value.halted) record.note({ halted: null });
     // The user has carried on in the terminal, so other agents may too.
     if (turn && !worked && record.value.paused && !record.value.queue.length) record.note({ paused: false });

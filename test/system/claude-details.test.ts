@@ -38,8 +38,19 @@ test("model, effort and mode are chosen at the start and later, and the user's d
 
   await configure(claude, 'model', 'opus');
   await claude.status('idle');
-  await configure(claude, 'effort', 'high');
+  // A prompt that comes while the login shell is still being read is for the new launch.
+  const [profile, reading] = ['.profile', 'reading'].map((name) => path.join(rig.box.env.HOME, name));
+  const usual = fs.readFileSync(profile, { flag: 'a+' });
+  fs.appendFileSync(profile, '\ntouch ~/reading; while [ -e ~/reading ]; do sleep 0.02; done\n');
+  const configured = configure(claude, 'effort', 'high');
+  await expect.poll(() => fs.existsSync(reading)).toBe(true);
   await claude.send('second');
+  await claude.screen();
+  const waiting = claude.queue.map(({ state }) => state);
+  fs.writeFileSync(profile, usual);
+  fs.rmSync(reading);
+  await configured;
+  expect(waiting).toEqual(['queued']);
   await claude.said('You said: second');
   expect(asked('second')).toMatchObject({ model: expect.stringContaining('opus'), effort: 'high' });
   await claude.until(() => setting(claude, 'model') === 'opus');

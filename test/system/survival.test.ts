@@ -57,8 +57,11 @@ test('an answer that is repeated after a crash hears what came of it the first t
   const { id: request } = await claude.request();
   const answer = (id) => rig.client.call('answer', { id, session: claude.id, request, option: 'allow' });
   expect([await answer('first'), await answer('second')]).toEqual(['delivered', 'too-late']);
-  await killHost();
-  expect(await Promise.all([answer('first'), answer('second')])).toEqual(['delivered', 'too-late']);
+  // What a host leaves that is killed in the instant of handing an answer over.
+  const cutOff = `\n${JSON.stringify({ item: `answer third to ${request}`, by: 'sending' })}`;
+  await killHost(async () => fs.appendFileSync(path.join(rig.box.paths.sessions, claude.id, 'journal.jsonl'), cutOff));
+  const results = [answer('first'), answer('second'), answer('third').catch(({ code }) => code)];
+  expect(await Promise.all(results)).toEqual(['delivered', 'too-late', 'unconfirmed']);
   await claude.said('Tool finished');
   expect(fs.readFileSync(claude.file('log'), 'utf8')).toBe('ran\n');
 });
