@@ -102,7 +102,7 @@ async function serve(paths: Paths, listener: Listener, { location, port }: HostO
   const mcpFor = (token: string) => (config.agentMessages ? messaging.serverFor(token) : undefined);
   const sessions: Sessions = new Sessions(overview, { paths, agents, log, problem, mcpFor });
   const messaging = new Messaging({ paths, overview, sessions, problem, revoke: (device) => bridge.revoke(device) });
-  const desk = wireDesk(sessions, { overview, problem });
+  const desk = wireDesk(sessions, overview, problem);
   sessions.load();
   const bridge = await startBridge({
     paths,

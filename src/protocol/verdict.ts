@@ -42,6 +42,8 @@ export interface Verdict {
   errors: (Fault & { unsure?: boolean })[];
   /** With the end of its output, if it failed. */
   test?: TaskState & { output?: string };
+  /** How much of the turn has been taken back since. After `all`, nothing that was found is left. */
+  undone?: 'all' | 'some';
 }
 
 /** What the overview holds of a session's newest verdict. It changes whenever one of its verdicts does. */
@@ -55,11 +57,14 @@ export interface Headline {
 export const isPending = ({ checking, test }: Verdict): boolean => !!checking || test?.state === 'running';
 export const isBad = ({ fresh, test }: Verdict): boolean => fresh > 0 || test?.state === 'failed';
 
-export const filesText = ({ files }: Verdict): string =>
-  files === null ? 'Changes unknown' : `${count(files, 'file')} changed`;
+export const filesText = ({ files, undone }: Verdict): string =>
+  files === null
+    ? 'Changes unknown'
+    : `${count(files, 'file')} changed${undone === 'some' ? ', some undone since' : ''}`;
 
 /** It says "no new errors" only of files that were looked at. */
-export function errorsText({ checking, checked, unchecked, fresh, unsure }: Verdict): string {
+export function errorsText({ checking, checked, unchecked, fresh, unsure, undone }: Verdict): string {
+  if (undone === 'all') return 'undone';
   if (checking) return 'checking…';
   const found = [fresh && count(fresh, 'new error'), unsure && `${count(unsure, 'error')} that may be older`];
   if (!checked && !fresh && !unsure) return 'not checked';

@@ -14,6 +14,8 @@ interface Events {
   began: [session: Session];
   /** Comes once the last snapshot is taken. `changes` is null without git, or if a snapshot failed. */
   ended: [session: Session, changes: TurnChanges | null];
+  /** An undo, or the undo of one, has changed files. */
+  undid: [session: Session];
 }
 
 /** Every session's turns. A turn that an earlier host began has only its `ended` here. */

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { generateVAPIDKeys } from 'web-push';
 import { expect, onTestFinished, test } from 'vitest';
 import { when } from '../../src/client/when';
+import { verdictText } from '../../src/protocol/verdict';
 import { pairDevice } from '../rig/device';
 import { startPushService } from '../rig/push';
 import { makeSandbox } from '../rig/sandbox';
@@ -49,6 +50,16 @@ test('a push carries the verdict, and a window that is untrusted, silent or clos
   };
   expect(await turn('b.ts')).toMatch(/^1 file changed · 1 new error — /);
   expect(new Set(asks)).toEqual(new Set(['errors', 'check', undefined]));
+
+  // An undone turn has no errors to fix, until the undo is undone.
+  const { revision: since } = await phone.call('verdicts', { session });
+  const undo = async (id, step) => {
+    await phone.call('undo', { id, session, step, confirmed: true });
+    return verdictText((await phone.call('verdicts', { session, since })).verdicts.at(-1));
+  };
+  expect(await undo('back')).toBe('1 file changed · undone');
+  expect(phone.overview.value.sessions[0].verdict).toMatchObject({ text: '', bad: false });
+  expect(await undo('forth', 'back')).toBe('1 file changed · 1 new error');
 
   window.onAsk = ({ question }) => question === 'check' && window.close();
   await phone.call('setPush', { previews: false });

@@ -8,7 +8,7 @@ import { Swap } from '../../workspace/snapshots/swap';
 import { snapshot } from '../../workspace/snapshots/take';
 import type { Session, SessionContext } from '../session';
 import type { SessionTimeline } from '../timeline';
-import type { TurnChanges } from '../turn-events';
+import { turnEvents, type TurnChanges } from '../turn-events';
 import { readLedger, treesInUse, writeLedger, type Ledger, type StoredStep } from './ledger';
 import { inRepository } from './turns';
 import { UNNAMED, Witness } from './witness';
@@ -63,6 +63,7 @@ export class Checkpoints {
     if (!step.undo) return;
     this.session.turns.lastUndo = step.id;
     this.context.changed(this.session);
+    turnEvents.emit('undid', this.session);
   }
 
   /** The session's first snapshot. In a new store it reads every file, so it is taken while the agent starts. */

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Changes } from '../../agents/changes';
 import { unwrap } from '../../protocol/envelope';
+import type { Store } from '../../workspace/snapshots/store';
 import type { Session, SessionContext } from '../session';
 import { turnEvents } from '../turn-events';
 import type { Checkpoints } from './checkpoints';
@@ -35,6 +36,10 @@ export class Turns {
     return (this.loading ??= import('./checkpoints').then(
       ({ Checkpoints }) => (this.loaded = new Checkpoints(this.session, this.session.timeline, this.context)),
     ));
+  }
+
+  async store(): Promise<Store> {
+    return (await this.checkpoints()).use((store) => store);
   }
 
   /** Gives the turn to show. One lasts until its last snapshot is done, so that no later edit counts as its own. */

@@ -6,19 +6,13 @@ import { randomId } from '../../protocol/ids';
 import type { Overview, OverviewAction, Session as Summary } from '../../protocol/overview';
 import type { Topic } from '../../protocol/topic';
 import { isBad, isPending, verdictText, type Headline, type Verdict } from '../../protocol/verdict';
+import { contentOf } from '../../workspace/snapshots/compare';
 import type { Session } from '../session';
 import type { TurnChanges } from '../turn-events';
 import { Judge } from './judge';
 import { Tasks } from './tasks';
-import { readVerdicts } from './verdicts';
+import { afterUndos, readVerdicts } from './verdicts';
 import { Windows } from './windows';
-
-export interface DeskOptions {
-  overview: Topic<Overview, OverviewAction>;
-  problem(error: unknown): void;
-  /** The text of a file in one of the session's snapshots. */
-  textOf(session: string, content: string): Promise<string | undefined>;
-}
 
 const NO_VERDICT = { text: '', pending: false, bad: false };
 
@@ -28,21 +22,30 @@ export class Desk {
   readonly tasks = new Tasks(this.windows);
   /** Of each session's newest turn, and of its turns that have not ended yet. */
   private readonly judges = new WeakMap<Session, { newest: Judge; open: Judge[] }>();
+  /** The revision of each session's newest undo, which may have changed any of its verdicts. */
+  private readonly undos = new WeakMap<Session, number>();
   /** Revisions follow the clock, so that they grow from one host to the next. */
   private readonly started = Date.now();
   private revision = this.started;
 
-  constructor(private readonly options: DeskOptions) {
-    options.overview.subscribe(() => this.markUnsaved());
+  constructor(private readonly overview: Topic<Overview, OverviewAction>) {
+    overview.subscribe(() => this.markUnsaved());
   }
 
-  verdicts({ journal }: Session, since = 0): Result<'verdicts'> {
-    return { verdicts: readVerdicts(journal, since, this.started), revision: this.revision };
+  verdicts(session: Session, since = 0): Result<'verdicts'> {
+    const found = readVerdicts(session.journal, since < (this.undos.get(session) ?? 0) ? 0 : since, this.started);
+    return { verdicts: afterUndos(found, session.record.folder), revision: this.revision };
+  }
+
+  undid(session: Session): void {
+    this.judges.get(session)?.newest.overtaken.abort('An undo came first.');
+    this.undos.set(session, this.revise());
+    this.headline(session, NO_VERDICT);
   }
 
   began(session: Session): void {
     const { newest: last, open = [] } = this.judges.get(session) ?? {};
-    last?.overtaken.abort();
+    last?.overtaken.abort('The next turn began first.');
     const newest = new Judge(this, session.record.value.cwd).begin();
     this.judges.set(session, { newest, open: [...open, newest] });
     // From now on, so that the push for the turn's end waits for its verdict.
@@ -74,8 +77,7 @@ export class Desk {
     let noted: Verdict | undefined;
     const publish = () => {
       if (isDeepStrictEqual(verdict, noted) || !this.summary(id)) return;
-      this.revision = Math.max(this.revision + 1, Date.now());
-      session.journal.verdicts.append({ revision: this.revision, verdict: (noted = verdict) });
+      session.journal.verdicts.append({ revision: this.revise(), verdict: (noted = verdict) });
       const words = { text: verdictText(verdict), pending: isPending(verdict), bad: isBad(verdict) };
       this.headline(session, signal.aborted ? (this.summary(id)?.verdict ?? NO_VERDICT) : words);
     };
@@ -83,21 +85,26 @@ export class Desk {
       verdict = { ...verdict, ...values };
       queueMicrotask(publish);
     };
-    const ending = { changes, found, textOf: (content: string) => this.options.textOf(id, content) };
+    const textOf = async (content: string) => (await contentOf(await session.turns.store(), content)).text;
+    const ending = { changes, found, textOf };
     found({});
     await Promise.all([judge.check(ending), judge.test(ending)]);
   }
 
+  private revise(): number {
+    return (this.revision = Math.max(this.revision + 1, Date.now()));
+  }
+
   private summary(id: string): Summary | undefined {
-    return this.options.overview.state.sessions.find((session) => session.id === id);
+    return this.overview.state.sessions.find((session) => session.id === id);
   }
 
   private headline({ id }: Session, words: Omit<Headline, 'revision'>): void {
-    this.options.overview.dispatch({ type: 'update', id, values: { verdict: { ...words, revision: this.revision } } });
+    this.overview.dispatch({ type: 'update', id, values: { verdict: { ...words, revision: this.revision } } });
   }
 
   private markUnsaved(): void {
-    const { overview } = this.options;
+    const { overview } = this;
     const dirty = this.windows.unsaved;
     for (const { id, cwd, requests, unsaved: before = {} } of overview.state.sessions) {
       const unsaved: Record<string, string[]> = {};

@@ -34,7 +34,7 @@ export interface Ending {
 
 /** Asks the editor about one turn, from its start. */
 export class Judge {
-  /** Aborts when the next turn begins: what the editor says then is no longer about this one. */
+  /** Aborts, with the cause, at the next turn or an undo: what the editor says then is no longer about this one. */
   readonly overtaken = new AbortController();
   private before: Promise<Findings | undefined> | undefined;
 
@@ -101,7 +101,7 @@ export class Judge {
       })
       .catch(messageOf);
     if (weighing) return weighing;
-    found({ checking: false, reason: overtaken.signal.aborted ? 'The next turn began first.' : String(failure) });
+    found({ checking: false, reason: String(overtaken.signal.reason ?? failure) });
   }
 
   /** Runs the workspace's test task, if the user has asked for that. */
@@ -121,11 +121,11 @@ export class Judge {
       // A run that began earlier has not seen all of this turn's work.
       const earlier = tasks.find(folder, name)?.ended;
       if (!overtaken.signal.aborted) await Promise.race([earlier, once(overtaken.signal, 'abort')]);
-      if (overtaken.signal.aborted) return unknown('The next turn began first.');
+      if (overtaken.signal.aborted) return unknown(overtaken.signal.reason);
       const run = await tasks.run(folder, name, true);
       overtaken.signal.addEventListener('abort', () => run.stop.abort());
       await run.ended;
-      if (overtaken.signal.aborted) return unknown('The next turn began first.');
+      if (overtaken.signal.aborted) return unknown(overtaken.signal.reason);
       found({ test: { ...run.status, ...(run.status.state === 'failed' && { output: run.output.slice(-TAIL) }) } });
     } catch (error) {
       unknown(messageOf(error));

@@ -1,4 +1,5 @@
 import type { Verdict } from '../../protocol/verdict';
+import { isUndone, readLedger, type StoredStep } from '../changes/ledger';
 import type { Journal } from '../journal';
 
 /** So many of a session's newest verdicts are shown. */
@@ -17,4 +18,22 @@ export function readVerdicts(journal: Journal, since: number, started: number): 
     found.set(verdict.turn, verdict);
   }
   return [...found.values()].reverse();
+}
+
+/** Says which turns are undone now. The ledger in `folder` decides, since an undo can be undone too. */
+export function afterUndos(verdicts: Verdict[], folder: string): Verdict[] {
+  let steps: StoredStep[] = [];
+  try {
+    steps = (verdicts.length && readLedger(folder)?.steps) || [];
+  } catch {
+    // The list of changes reports it.
+  }
+  return verdicts.map((verdict) => {
+    const { turn, after, files } = verdict;
+    const step = steps.find(({ id }) => id === turn);
+    if (step && isUndone(steps, step))
+      return { turn, after, files, undone: 'all', checked: 0, unchecked: 0, fresh: 0, unsure: 0, errors: [] };
+    const some = steps.some((other) => other.undo?.of === turn && !isUndone(steps, other));
+    return some ? { ...verdict, undone: 'some' } : verdict;
+  });
 }
