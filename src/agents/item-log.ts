@@ -1,8 +1,8 @@
-import { appendFileSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { messageOf } from '../protocol/errors';
 import type { Item } from '../protocol/timeline';
 import type { Report } from './adapter';
-import { linesFrom } from './lines';
+import { appendLines, linesFrom } from './lines';
 import { clip, isRunning, stopped, Transcript } from './transcript';
 
 /** Reads an `ItemLog`. A line with a cursor changes the item that was first written there, and belongs to its page. */
@@ -40,8 +40,7 @@ export class ItemLog {
     let stored = item;
     try {
       const cursor = String((statSync(this.path, { throwIfNoEntry: false })?.size ?? 0) + 1);
-      // The newline comes first, so that a line that a crash cut short spoils no other.
-      appendFileSync(this.path, `\n${JSON.stringify(item)}`, { mode: 0o600 });
+      appendLines(this.path, [item]);
       stored = { ...item, cursor: item.cursor ?? cursor };
     } catch (error) {
       const text = `The conversation cannot be saved: ${messageOf(error)}. Check the disk's space and permissions.`;

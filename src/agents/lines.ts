@@ -1,4 +1,4 @@
-import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { appendFileSync, closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { errorCode } from '../system/files';
 
 const BLOCK = 64 * 1024;
@@ -113,4 +113,9 @@ export function linesWith(path: string, mark: string, within: number): Generator
       top = at + first;
     }
   });
+}
+
+/** The newline comes first, so that a line that a crash cut short spoils no other. */
+export function appendLines(path: string, records: unknown[]): void {
+  appendFileSync(path, records.map((record) => `\n${JSON.stringify(record)}`).join(''), { mode: 0o600 });
 }

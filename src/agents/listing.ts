@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { fold } from '../protocol/text';
 import type { Past, Query } from './adapter';
 import { DAMAGED, linesFrom } from './lines';
 import type { Translator } from './transcript';
@@ -8,8 +9,6 @@ import type { Translator } from './transcript';
 const SLICE = 10;
 
 export type Summary = Pick<Past, 'id' | 'cwd' | 'title'>;
-
-const fold = (text: string) => text.normalize().toLowerCase();
 
 /** Lists and searches conversations that are JSON Lines files. A file is summarised again only once it has changed. */
 export class Listing {

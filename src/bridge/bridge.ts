@@ -4,6 +4,7 @@ import type { Args, Pairing, Result, RouteInfo } from '../protocol/commands';
 import { messageOf, Problem } from '../protocol/errors';
 import type { Device, Sharing } from '../protocol/overview';
 import { makeLink } from '../seal/link';
+import { inTurn } from '../system/in-turn';
 import type { Paths } from '../system/paths';
 import { Devices, type DeviceOptions } from './devices';
 import { listenOnLoopback } from './listen';
@@ -32,34 +33,19 @@ export interface BridgeOptions extends Omit<DeviceOptions, 'problem'>, SharerOpt
   changed(state: { devices: Device[]; sharing: Sharing | null }): void;
 }
 
-export interface Bridge {
-  /** The address on loopback. Null while the bridge cannot listen. */
-  readonly url: string | null;
-  routes(): Promise<RouteInfo[]>;
-  /** A loopback link leaves the route in use as it is, and does not count as sharing. */
-  pair(args: Args<'pair'>): Promise<Pairing>;
-  stopSharing(): Promise<void>;
-  /** Takes a device's id, or `all`. */
-  revoke(device: string): void;
-  invite(device: string): Result<'invite'>;
-  readonly subscribers: Subscribers;
-  close(): Promise<void>;
-}
-
 /** Never rejects. What keeps the bridge from working goes to `problem`, until a later try or use succeeds. */
 export async function startBridge(options: BridgeOptions): Promise<Bridge> {
-  const bridge = new HostBridge(options);
+  const bridge = new Bridge(options);
   await bridge.start();
   return bridge;
 }
 
-class HostBridge implements Bridge {
+export class Bridge {
   private loaded: { store: Store; devices: Devices; sharer: Sharer } | undefined;
   private listener: { server: Server; port: number } | undefined;
   private fault: { message: string; wait: number; timer: NodeJS.Timeout; withdraw(): void } | undefined;
   private web: Promise<Web> | undefined;
   private uplink: Promise<Uplink> | undefined;
-  private queue: Promise<unknown> = Promise.resolve();
   private readonly stopping = new AbortController();
   private readonly sweeper = setInterval(() => this.loaded?.devices.sweep(), SWEEP_EVERY).unref();
 
@@ -70,6 +56,7 @@ class HostBridge implements Bridge {
 
   constructor(private readonly options: BridgeOptions) {}
 
+  /** The address on loopback. Null while the bridge cannot listen. */
   get url(): string | null {
     return this.listener ? loopbackUrl(this.listener.port) : null;
   }
@@ -92,6 +79,7 @@ class HostBridge implements Bridge {
     return this.load().sharer.describe(port);
   }
 
+  /** A loopback link leaves the route in use as it is, and does not count as sharing. */
   pair(args: Args<'pair'>): Promise<Pairing> {
     return this.inTurn(async () => {
       const port = await this.listen();
@@ -116,6 +104,7 @@ class HostBridge implements Bridge {
     return this.inTurn(() => this.load().sharer.stop()).finally(() => this.fault && this.mend());
   }
 
+  /** Takes a device's id, or `all`. */
   revoke(device: string): void {
     this.load().devices.revoke(device);
   }
@@ -128,7 +117,7 @@ class HostBridge implements Bridge {
     this.stopping.abort();
     this.report();
     clearInterval(this.sweeper);
-    await this.queue;
+    await inTurn(this, () => {});
     this.listener?.server.close();
     this.listener = undefined;
     this.loaded?.sharer.close();
@@ -140,9 +129,7 @@ class HostBridge implements Bridge {
   /** Opening and closing listeners takes time, and two windows may ask at once. */
   private inTurn<T>(work: () => Promise<T>): Promise<T> {
     if (this.stopping.signal.aborted) return Promise.reject(new Problem('Baton is stopping. Start it again.'));
-    const result = this.queue.then(work);
-    this.queue = result.catch(() => {});
-    return result;
+    return inTurn(this, work);
   }
 
   private load() {

@@ -1,3 +1,4 @@
+import { timingSafeEqual } from 'node:crypto';
 import { Refusal } from '../protocol/errors';
 import type { Route } from '../protocol/overview';
 import type { Introduction } from '../seal/greeting';
@@ -36,11 +37,9 @@ const asPrinted = (typed: string) =>
     .replace(/[IL]/g, '1')
     .replace(/^.{4}/, '$&-');
 
-/** Takes the same time wherever the two differ. */
 function same(ours: string, theirs: string): boolean {
-  let difference = ours.length ^ theirs.length;
-  for (let i = 0; i < ours.length; i++) difference |= ours.charCodeAt(i) ^ theirs.charCodeAt(i);
-  return difference === 0;
+  const [a, b] = [Buffer.from(ours), Buffer.from(theirs)];
+  return a.length === b.length && timingSafeEqual(a, b);
 }
 
 /** Invitations to pair. Each has a secret and a short code, and admits one device by either. None is stored. */

@@ -31,7 +31,7 @@ const STATE = v.object({
   ),
 });
 
-export type State = v.InferOutput<typeof STATE>;
+type State = v.InferOutput<typeof STATE>;
 export type StoredDevice = State['devices'][number];
 
 /** The bridge's file. The constructor throws a `Problem` if it cannot be read, so nothing can then overwrite it. */

@@ -41,17 +41,8 @@ const ownEnv = <A extends object>(args: A, { role }: Caller): A =>
 const worktrees = () => import('../sessions/worktrees');
 
 /** Hands each command to the part that owns it. */
-export function handlersFor({
-  paths,
-  location,
-  sessions,
-  bridge,
-  messaging,
-  push,
-  desk,
-  reconfigure,
-  close,
-}: Parts): Handlers {
+export function handlersFor(parts: Parts): Handlers {
+  const { paths, location, sessions, bridge, messaging, push, desk, reconfigure, close } = parts;
   return {
     start: (args, caller) => sessions.starts.start(args, caller.name),
     run: (args, caller) => sessions.starts.start(args, caller.name, args),
@@ -91,11 +82,8 @@ export function handlersFor({
     history: (args) => sessions.histories.list(args),
     settings: (args) => sessions.agents.settings({ ...args, cwd: realFolder(args.cwd) }),
     doctor: async (args) => {
-      const [agents, env] = await Promise.all([
-        sessions.agents.diagnose(args),
-        sessions.agents.storeSetup(sessions.agents.get('shell')),
-      ]);
-      return { agents, tmux: (await findTmux(env.env)) ?? null };
+      const [agents, env] = await Promise.all([sessions.agents.diagnose(args), sessions.userEnv()]);
+      return { agents, tmux: (await findTmux(env)) ?? null };
     },
 
     upload: (piece) =>

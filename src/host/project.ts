@@ -7,11 +7,7 @@ export function projectHandlers(sessions: Sessions): Pick<Handlers, keyof typeof
   const folder = (session: string) => sessions.get(session).record.value.cwd;
   const copies = (session: string) => new Set(worktreeOf(sessions.paths.worktrees, folder(session))?.copies);
   const publish = () => import('../workspace/publish');
-  /** Hooks and credential helpers expect what the user's terminal has. */
-  const place = async ({ session }: { session: string }) => ({
-    cwd: folder(session),
-    env: (await sessions.agents.storeSetup(sessions.agents.get('shell'))).env,
-  });
+  const place = async ({ session }: { session: string }) => ({ cwd: folder(session), env: await sessions.userEnv() });
   return {
     browse: async ({ session, path }) => (await import('../workspace/browse')).browse(folder(session), path),
     repository: async (args) => (await publish()).repository(await place(args), copies(args.session)),

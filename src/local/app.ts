@@ -29,14 +29,10 @@ export function installApp(paths: Paths, dist: string): string {
     if (readText(paths.launcher) !== launcher) writeAtomic(paths.launcher, launcher, 0o700);
     return folder;
   } catch (error) {
-    throw unusableHome(paths, error);
+    if (error instanceof Problem) throw error;
+    const next = "Check the disk's space and permissions, or set BATON_HOME to another folder.";
+    throw new Problem(`Could not set up ${paths.home}: ${messageOf(error)}. ${next}`, 'storage');
   }
-}
-
-export function unusableHome({ home }: Paths, error: unknown): Problem {
-  if (error instanceof Problem) return error;
-  const next = "Check the disk's space and permissions, or set BATON_HOME to another folder.";
-  return new Problem(`Could not set up ${home}: ${messageOf(error)}. ${next}`, 'storage');
 }
 
 /** Deletes the copies that are older than the running host. */

@@ -194,17 +194,13 @@ export const COMMANDS = {
 
 export type Command = keyof typeof COMMANDS;
 export type Args<C extends Command> = v.InferOutput<(typeof COMMANDS)[C]['schema']>;
-export type Result<C extends Command> = C extends keyof Results
-  ? Results[C]
-  : C extends keyof LinkResults
-    ? LinkResults[C]
-    : void;
+export type Result<C extends Command> = C extends keyof Results ? Results[C] : void;
 export type Size = v.InferOutput<typeof size>;
 export type Answer = Pick<Args<'answer'>, 'option' | 'message' | 'answers'>;
 export type PushSubscription = v.InferOutput<typeof pushSubscription>;
 export type Presence = Args<'presence'>;
 
-interface Results extends ChangeResults, DeskResults, ProjectResults, WorktreeResults {
+interface Results extends ChangeResults, DeskResults, LinkResults, ProjectResults, WorktreeResults {
   start: { id: string };
   run: { id: string };
   continue: { id: string };

@@ -28,6 +28,9 @@ export function oneLine(text: string, max = 120): string {
 /** Without white space, for comparing text that a terminal or an agent has wrapped or trimmed. */
 export const squeeze = (text: string): string => text.replace(/\s+/g, '');
 
+/** For comparing names, whatever their letter case and however their accents are composed. */
+export const fold = (text: string): string => text.normalize().toLowerCase();
+
 export function ago(time: number): string {
   const minutes = Math.floor((Date.now() - time) / 60_000);
   if (minutes < 1) return 'just now';

@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import { mentionOf } from '../protocol/envelope';
+import { fold } from '../protocol/text';
 import type { Item } from '../protocol/timeline';
 
 /** An exchange pauses after this many messages without the user. */
@@ -22,8 +23,6 @@ export interface Party {
   /** Empty for a session on another machine. */
   items: Item[];
 }
-
-export const fold = (text: string): string => text.normalize().toLowerCase();
 
 function mentions(text: string, name: string): boolean {
   const [, ...rests] = ` ${fold(text).replace(/[\s(]+/g, ' ')}`.split(` ${fold(mentionOf(name))}`);

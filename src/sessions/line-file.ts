@@ -1,5 +1,4 @@
-import { appendFileSync } from 'node:fs';
-import { linesBefore } from '../agents/lines';
+import { appendLines, linesBefore } from '../agents/lines';
 import { unwritable } from '../system/files';
 import { Unsaved } from './unsaved';
 
@@ -35,8 +34,7 @@ export class LineFile<T> {
 
   private write(): void {
     try {
-      // The newline comes first, so that a line that a crash cut short spoils no other.
-      appendFileSync(this.path, this.unwritten.map((entry) => `\n${JSON.stringify(entry)}`).join(''), { mode: 0o600 });
+      appendLines(this.path, this.unwritten);
       this.unwritten = [];
       this.unsaved.settle();
     } catch (error) {

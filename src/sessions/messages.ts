@@ -6,9 +6,9 @@ import { randomId } from '../protocol/ids';
 import { MAX_QUEUED_PROMPTS } from '../protocol/limits';
 import type { Listed } from '../protocol/links';
 import { isLive, type Request } from '../protocol/overview';
-import { oneLine, plain } from '../protocol/text';
+import { fold, oneLine, plain } from '../protocol/text';
 import { readStored, writeStored } from '../system/stored';
-import { Contact, contactOf, EXCHANGE, fold, type Party } from './contacts';
+import { Contact, contactOf, EXCHANGE, type Party } from './contacts';
 import type { Session } from './session';
 import type { Sessions } from './sessions';
 

@@ -1,13 +1,11 @@
 import { Problem } from '../protocol/errors';
 import type { Session } from '../protocol/overview';
-import { oneLine } from '../protocol/text';
+import { fold, oneLine } from '../protocol/text';
 
 type Named = Pick<Session, 'id' | 'name'>;
 
-function holderOf(name: string, sessions: Named[]): Named | undefined {
-  const same = (other: string) => other.normalize().toLowerCase() === name.normalize().toLowerCase();
-  return sessions.find((session) => same(session.name) || same(session.id));
-}
+const holderOf = (name: string, sessions: Named[]) =>
+  sessions.find((session) => [session.name, session.id].map(fold).includes(fold(name)));
 
 /** The name that the user wants for the session `id`, made fit for one line, if no other session has it. */
 export function checkName(wanted: string, id: string, sessions: Named[]): string {

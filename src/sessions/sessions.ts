@@ -8,7 +8,8 @@ import { MAX_STORED_SESSIONS } from '../protocol/limits';
 import type { Overview, OverviewAction, Session as Summary } from '../protocol/overview';
 import type { Topic } from '../protocol/topic';
 import { readConfig } from '../system/config';
-import { tidyAway } from '../system/files';
+import type { Env } from '../system/environment';
+import { entriesOf, tidyAway } from '../system/files';
 import type { Paths } from '../system/paths';
 import { Histories } from './histories';
 import { checkName, freeName } from './names';
@@ -74,9 +75,7 @@ export class Sessions {
   load(): void {
     const { paths, problem } = this.context;
     const launches = join(paths.run, 'launches');
-    for (const name of existsSync(launches) ? readdirSync(launches) : []) {
-      if (!Programs.lasts(join(launches, name))) tidyAway(join(launches, name));
-    }
+    for (const folder of entriesOf(launches)) if (!Programs.lasts(folder)) tidyAway(folder);
     const stored: [string, SessionRecord][] = [];
     for (const entry of existsSync(paths.sessions) ? readdirSync(paths.sessions, { withFileTypes: true }) : []) {
       try {
@@ -102,6 +101,11 @@ export class Sessions {
 
   find(id: string): Session | undefined {
     return this.sessions.get(id);
+  }
+
+  /** What the user's terminal has, which their git hooks, filters and credential helpers expect. */
+  async userEnv(callers?: Env): Promise<Env> {
+    return (await this.agents.storeSetup(this.agents.get('shell'), undefined, callers)).env;
   }
 
   withToken(token: string): Session | undefined {

@@ -6,7 +6,6 @@ import { randomId } from '../protocol/ids';
 import { oneLine } from '../protocol/text';
 import type { Merged, Unmerged } from '../protocol/worktrees';
 import { readConfig } from '../system/config';
-import type { Env } from '../system/environment';
 import { inTurn } from '../system/in-turn';
 import { isWithin } from '../system/within';
 import { mergeWorktree } from '../workspace/merge';
@@ -26,10 +25,6 @@ const cwdOf = (session: Session) => session.record.value.cwd;
 const hasChat = (sessions: Sessions, { summary }: Session) => !!sessions.agents.find(summary.agent)?.chat;
 const membersOf = (sessions: Sessions, { folder }: Worktree) =>
   sessions.all.filter((session) => isWithin(folder, cwdOf(session)));
-
-/** The user's hooks, filters and signing run as they would in a terminal. */
-const userEnv = async ({ agents }: Sessions, env?: Env) =>
-  (await agents.storeSetup(agents.get('shell'), undefined, env)).env;
 
 function worktreeFor(sessions: Sessions, id: string): Worktree {
   const session = sessions.get(id);
@@ -64,7 +59,7 @@ export async function create(sessions: Sessions, id: string, record: SessionReco
   if (record.join) throw new Problem('A server that you join works in its own folder. Start without a worktree.');
   if (old && !record.conversation) throw new Problem('This is a worktree already. Start in the main checkout.');
   const commands = readConfig(config).worktreeSetUp;
-  const env = await userEnv(sessions, how.secrets?.env);
+  const env = await sessions.userEnv(how.secrets?.env);
   const { worktree, cwd, copied } = old
     ? await inTurn(old.root, () => restoreWorktree(old, record.cwd, env))
     : await addWorktree(worktrees, record.cwd, how.name ?? record.agent, env);
@@ -103,7 +98,7 @@ export function merge(sessions: Sessions, { id, session: key, message }: Args<'m
       if (busy)
         throw new Problem(`${busy.summary.name} is still working. Wait for it or interrupt it, and merge again.`);
       const { title, name } = session.record.value;
-      const merged = await mergeWorktree(worktree, message?.trim() || title || name, await userEnv(sessions));
+      const merged = await mergeWorktree(worktree, message?.trim() || title || name, await sessions.userEnv());
       const result = hasChat(sessions, session) ? merged : { ...merged, prompt: undefined };
       keep(result);
       return result;

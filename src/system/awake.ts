@@ -1,10 +1,9 @@
-import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../protocol/errors';
 import { oneLine } from '../protocol/text';
 import type { Env } from './environment';
 import { findExecutable } from './executable';
-import { readText } from './files';
+import { entriesOf, readText } from './files';
 import type { Log } from './log';
 import { spawnTethered } from './tether';
 
@@ -45,9 +44,9 @@ function commands(platform: NodeJS.Platform, hold: Hold): string[][] {
 
 /** A mouse's battery does not count. */
 function onBattery(supplies: string): boolean {
-  return (existsSync(supplies) ? readdirSync(supplies) : []).some((name) => {
+  return entriesOf(supplies).some((supply) => {
     try {
-      const fact = (file: string) => readText(join(supplies, name, file))?.trim();
+      const fact = (file: string) => readText(join(supply, file))?.trim();
       return fact('type') === 'Battery' && fact('scope') !== 'Device' && fact('status') === 'Discharging';
     } catch {
       // A driver may refuse a read.

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { fold } from '../protocol/text';
 import { filterEnv } from '../system/environment';
 import { findExecutable } from '../system/executable';
 
@@ -22,8 +23,6 @@ interface Entry {
 }
 
 const listings = new Map<string, Promise<Entry[]>>();
-
-const fold = (text: string) => text.normalize().toLowerCase();
 
 /** The files and folders under `root` that match best. With no query, those at the top. */
 export async function findFiles(root: string, query: string): Promise<string[]> {

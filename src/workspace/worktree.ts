@@ -3,6 +3,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { cp, mkdir, rm } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { Problem } from '../protocol/errors';
+import { fold } from '../protocol/text';
 import type { Env } from '../system/environment';
 import { makePrivateFolder, readText } from '../system/files';
 import { ask, fields, git } from './git';
@@ -20,12 +21,7 @@ export async function addWorktree(home: string, cwd: string, name: string, env: 
   ]);
   if (!top) throw new Problem(`A worktree needs a git repository, and ${cwd} is in none. Start without a worktree.`);
   if (!start) throw new Problem('A worktree starts from a commit, and this repository has none. Make one first.');
-  const words = (
-    name
-      .normalize()
-      .toLowerCase()
-      .match(/[\p{L}\p{M}\p{N}]+/gu) ?? []
-  ).join('-');
+  const words = (fold(name).match(/[\p{L}\p{M}\p{N}]+/gu) ?? []).join('-');
   const key = [[...words].slice(0, 30).join(''), randomBytes(3).toString('hex')].filter(Boolean).join('-');
   makePrivateFolder(join(home, key));
   const root = resolve(top);

@@ -21,7 +21,7 @@ export interface RouteContext {
   signal: AbortSignal;
 }
 
-export interface Opening extends RouteContext {
+interface Opening extends RouteContext {
   /** How this route stood before, if it is being opened again. */
   resumed?: Sharing;
   /** Takes a connection that the route accepted itself. A proxy to `port` has no use for it. */

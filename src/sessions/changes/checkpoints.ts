@@ -3,7 +3,7 @@ import { randomId } from '../../protocol/ids';
 import { oneLine } from '../../protocol/text';
 import { inTurn } from '../../system/in-turn';
 import { compare, describe } from '../../workspace/snapshots/compare';
-import { placeOf, Store } from '../../workspace/snapshots/store';
+import { repositoryOf, Store } from '../../workspace/snapshots/store';
 import { Swap } from '../../workspace/snapshots/swap';
 import { snapshot } from '../../workspace/snapshots/take';
 import type { Session, SessionContext } from '../session';
@@ -162,7 +162,7 @@ export class Checkpoints {
     this.ledger ??= readLedger(folder);
     if (!this.ledger) {
       if (!inRepository(value.cwd)) throw new Problem(NO_GIT, 'no-git');
-      this.save({ place: await placeOf(value.cwd), steps: [], viewed: [] });
+      this.save({ place: await repositoryOf(value.cwd), steps: [], viewed: [] });
     }
     const { place, swap } = this.ledger as Ledger;
     this.store ??= new Store(this.context.paths.home, place);

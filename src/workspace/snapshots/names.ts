@@ -2,7 +2,7 @@
 import { isUtf8 } from 'node:buffer';
 import { lstatSync, type Stats } from 'node:fs';
 
-export const bytesOf = (name: string): Buffer => Buffer.from(name, 'latin1');
+const bytesOf = (name: string): Buffer => Buffer.from(name, 'latin1');
 export const nameOf = (path: string): string => Buffer.from(path).toString('latin1');
 export const inside = (root: string, name: string): Buffer => bytesOf(`${nameOf(root)}/${name}`);
 export const parentOf = (name: string): string => name.slice(0, Math.max(0, name.lastIndexOf('/')));

@@ -27,7 +27,7 @@ export type Run = (args: string[], input?: GitOptions['input']) => Promise<Buffe
 export const digest = (text: string, format = 'sha1'): string => createHash(format).update(text).digest('hex');
 export const idOf = (output: Buffer): string => output.toString().trim();
 
-export async function placeOf(cwd: string): Promise<Place> {
+export async function repositoryOf(cwd: string): Promise<Place> {
   const find = (...args: string[]) => git(cwd, ['rev-parse', ...args]);
   const [root, more] = await Promise.all([
     find('--show-toplevel'),
