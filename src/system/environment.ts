@@ -41,20 +41,25 @@ export function loginEnv(timeout = LOGIN_TIMEOUT): Promise<Env> {
   const shell = userShell(process.env);
   // A profile may print anything, so the variables come between two marks.
   const mark = randomId();
-  const child = spawn(shell, ['-i', '-l', '-c', `printf ${mark}; /usr/bin/env -0; printf ${mark}`], {
+  const line = `printf ${mark}; /usr/bin/env -0; printf ${mark}`;
+  // The C shells log in only if `-l` is their one argument, and so have to read the line.
+  const [args, input] = /\/t?csh$/.test(shell) ? [['-l'], `${line}\n`] : [['-i', '-l', '-c', line], ''];
+  const child = spawn(shell, args, {
     cwd: homedir(),
     // On macOS it is the terminal app that sets the locale, and without one a shell takes no UTF-8.
     env: {
       ...(process.platform === 'darwin' && { LANG: 'en_US.UTF-8' }),
       ...filterEnv(process.env, (name) => SESSION.test(name)),
     },
-    stdio: ['ignore', 'pipe', 'ignore'],
+    stdio: ['pipe', 'pipe', 'ignore'],
     detached: true,
   });
+  child.stdin.on('error', () => {}).end(input);
   return new Promise((resolve, reject) => {
     const fail = (cause: string) => {
       clearTimeout(timer);
-      const next = `Check that \`${shell} -i -l -c true\` ends by itself, or start the agent with \`baton run\`.`;
+      const trial = input ? `echo | ${shell} -l` : `${shell} -i -l -c true`;
+      const next = `Check that \`${trial}\` ends by itself, or start the agent with \`baton run\`.`;
       reject(new Problem(`Baton looks for agents on the PATH of your login shell, but ${shell} ${cause}. ${next}`));
     };
     const timer = setTimeout(() => {
