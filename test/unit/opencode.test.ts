@@ -1,5 +1,8 @@
+import { once } from 'node:events';
 import fs from 'node:fs';
-import { expect, test } from 'vitest';
+import { createServer } from 'node:http';
+import { expect, onTestFinished, test } from 'vitest';
+import { Api } from '../../src/agents/opencode/api';
 import { splitArguments } from '../../src/agents/opencode/args';
 import { Mirror } from '../../src/agents/opencode/mirror';
 import { settle } from '../../src/agents/opencode/page';
@@ -45,6 +48,24 @@ test('streamed text outlasts a new connection, where the server gives it as empt
   expect(new Mirror('s', stored(), before).items).toEqual([
     { id: 'p1-0', kind: 'assistant', text: 'So far', turn: 'm1' },
   ]);
+});
+
+test('events come whole, whatever their text holds and wherever the stream is cut', async () => {
+  const sent = [{ text: 'a\u2028b\u2029 日本' }, { text: 'next' }];
+  const server = createServer((_, response) => {
+    const stream = Buffer.from(sent.map((event) => `data: ${JSON.stringify(event)}\r\n\n`).join(''));
+    const writeFrom = (at) =>
+      at < stream.length
+        ? response.write(stream.subarray(at, at + 1), () => setImmediate(writeFrom, at + 1))
+        : response.end();
+    writeFrom(0);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  const got = [];
+  for await (const event of new Api({ url: `http://127.0.0.1:${server.address().port}` }, '/').events())
+    got.push(event);
+  expect(got).toEqual(sent);
 });
 
 test('a call that a crash cut off is over once a later turn has begun', () => {

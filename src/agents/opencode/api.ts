@@ -1,5 +1,4 @@
 import { request, type IncomingMessage } from 'node:http';
-import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { Problem } from '../../protocol/errors';
 import { oneLine } from '../../protocol/text';
@@ -46,12 +45,13 @@ export class Api {
   /** The events from now on, until the connection ends. */
   async *events(): AsyncGenerator<Event> {
     const input = await this.open('GET', '/event', undefined, PATIENCE);
-    try {
-      for await (const line of createInterface({ input, crlfDelay: Infinity })) {
-        if (line.startsWith('data:')) yield JSON.parse(line.slice('data:'.length)) as Event;
-      }
-    } finally {
-      input.destroy();
+    // Newer versions of `readline` also end a line at U+2028, which JSON leaves unescaped.
+    let rest = '';
+    for await (const chunk of input.setEncoding('utf8') as AsyncIterable<string>) {
+      const lines = chunk.split('\n');
+      lines[0] = rest + lines[0];
+      rest = lines.pop() ?? '';
+      for (const line of lines) if (line.startsWith('data:')) yield JSON.parse(line.slice('data:'.length)) as Event;
     }
   }
 
