@@ -218,6 +218,7 @@ export class AntigravityDriver implements Driver {
   /** What only the terminal can settle, and how long it may last before the user is told. */
   private obstacle(rows: string[]): [string, number] | undefined {
     if (!this.started) {
+      if (showsMenu(rows)) return ['Antigravity asks something first, such as whether you trust this folder.', 300];
       const detail = 'Antigravity has not reached its prompt. It may ask you to sign in or to trust this folder.';
       return rows.some(Boolean) ? [detail, 3000] : undefined;
     }
