@@ -106,11 +106,14 @@ export interface Outgoing {
 /** After `later`, a try that failed, and `busy`, one that the agent's own work cut short, it is safe to try again. */
 export type Delivery = 'delivered' | 'later' | 'busy' | 'unconfirmed';
 
+/** `error` is a `Problem`'s message, where the exit code does not tell the cause. */
+export type Exit = Awaited<Program['exited']>;
+
 /** A running agent. */
 export interface Driver {
   readonly state: AgentState;
-  /** All of its processes as one. `error` is a `Problem`'s message, where the exit code does not tell the cause. */
-  readonly program: { exited: Promise<{ code: number; signal?: number; error?: string }>; stop(): Promise<void> };
+  /** All of its processes as one. */
+  readonly program: Pick<Program, 'exited' | 'stop'>;
   /** Resolves once a prompt can be sent, or when `signal` aborts. */
   ready(signal: AbortSignal): Promise<void>;
   /** Resolves when the agent has the prompt, not when its turn ends. */

@@ -1,10 +1,18 @@
-// How every adapter words a tool call, and the two answers that every card has.
+// How every adapter words a tool call, and what their cards have in common.
 import { isAbsolute, relative } from 'node:path';
-import type { Option } from '../protocol/overview';
+import type { Option, Request } from '../protocol/overview';
 import { oneLine } from '../protocol/text';
 
 export const ALLOW: Option = { id: 'allow', kind: 'allow', label: 'Allow' };
 export const DENY: Option = { id: 'deny', kind: 'deny', label: 'Deny' };
+
+/** A request as an adapter words it. */
+export type Shown = Omit<Request, 'id' | 'at' | 'state'>;
+
+export function questionCard(questions: NonNullable<Request['questions']>): Shown {
+  const title = questions.length > 1 ? `Answer ${questions.length} questions` : 'Answer a question';
+  return { kind: 'question', title, questions, options: [ALLOW, DENY] };
+}
 
 export type ToolInput = Record<string, unknown>;
 

@@ -3,7 +3,7 @@ import { geminiIsResuming } from './acp/gemini';
 import type { AcpRow } from './acp/row';
 import type { AgentEntry } from './adapter';
 
-export const npmInstall = (name: string) => ['npm', 'install', '-g', name];
+const npmInstall = (name: string) => ['npm', 'install', '-g', name];
 
 const WINDOWS = process.platform === 'win32';
 /** On Windows, `bash` would install it into WSL. */

@@ -66,7 +66,7 @@ export class Transcript<T extends Translator = Translator> implements History {
 
   page(before?: string): Page {
     if (before === undefined) return this.follow().page;
-    const end = offsetOf(before);
+    const end = placeOf(before);
     const { start, older } = this.pageStart(end);
     const items = new Map<string, Item>();
     const translator = this.translator();
@@ -83,7 +83,7 @@ export class Transcript<T extends Translator = Translator> implements History {
   item(cursor: string, id: string): Item | undefined {
     const translator = this.translator();
     let found: Item | undefined;
-    for (const line of linesFrom(this.path, offsetOf(cursor))) {
+    for (const line of linesFrom(this.path, placeOf(cursor))) {
       found = itemsOf(line, translator).findLast((item) => item.id === id) ?? found;
       if (!found || !isRunning(found) || line.start > Number(cursor) + LOOK_AHEAD) break;
     }
@@ -132,16 +132,25 @@ export class Transcript<T extends Translator = Translator> implements History {
   }
 }
 
-function offsetOf(cursor: string): number {
-  if (!/^\d{1,15}$/.test(cursor)) throw new Problem('That is no place in this conversation. Open it again.');
+export const damagedItem = (id: string, cursor: string): Item => ({
+  id,
+  kind: 'notice',
+  text: 'A part of this conversation could not be read and is left out.',
+  turn: '',
+  cursor,
+  error: true,
+});
+
+/** The number in a client's cursor. */
+export function placeOf(cursor: string, shape = /^\d{1,15}$/): number {
+  if (!shape.test(cursor)) throw new Problem('That is no place in this conversation. Open it again.');
   return Number(cursor);
 }
 
 function itemsOf({ start, record, complete }: Line, translator: Translator): Item[] {
   const cursor = String(start);
   if (record === undefined || (record === DAMAGED && !complete)) return [];
-  const text = 'A part of this conversation could not be read and is left out.';
-  const damaged: Item = { id: `damaged-${start}`, kind: 'notice', text, turn: '', cursor, error: true };
+  const damaged = damagedItem(`damaged-${start}`, cursor);
   try {
     if (record !== DAMAGED) return translator.read(record, cursor).map((item) => (isWellFormed(item) ? item : damaged));
   } catch {

@@ -6,7 +6,7 @@ import type { Adapter, Setup } from '../adapter';
 import { ItemLog, readItemLog } from '../item-log';
 import { explain } from './errors';
 import { openSession } from './opening';
-import { failureOf, guarded } from './processes';
+import { failureOf, guarded, hangUp } from './processes';
 import type { AcpRow } from './row';
 import { settingsOf } from './settings';
 import { handOver } from './terminal';
@@ -26,7 +26,7 @@ async function askSettings(row: AcpRow, { executable, args, env }: Setup, cwd: s
     await piped.stop();
     throw new Problem(failureOf(row.label, await piped.exited, piped.complaints()));
   } finally {
-    await piped.stop();
+    await hangUp(piped);
   }
 }
 

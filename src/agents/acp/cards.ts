@@ -1,13 +1,13 @@
 import type { PermissionOption, RequestPermissionRequest } from '@agentclientprotocol/sdk';
 import type { Answer } from '../../protocol/commands';
-import type { Option, Request } from '../../protocol/overview';
+import type { Option } from '../../protocol/overview';
 import { oneLine } from '../../protocol/text';
-import { ALLOW, DENY } from '../calls';
+import { ALLOW, DENY, type Shown } from '../calls';
 import { inputOf, textsOf, type Call } from './tools';
 
 /** A request of the agent's: what the user is shown, and what the agent gets back. */
 export interface Ask {
-  card: Omit<Request, 'id' | 'at' | 'state'>;
+  card: Shown;
   /** `unsaid` is what the outcome has no place for. */
   reply(answer: Answer): { outcome: object; unsaid?: string };
 }

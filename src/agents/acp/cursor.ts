@@ -1,9 +1,9 @@
 // The requests that Cursor adds to ACP.
 import * as v from 'valibot';
 import type { Details } from '../../protocol/timeline';
-import { ALLOW, DENY } from '../calls';
+import { ALLOW, DENY, questionCard } from '../calls';
+import { todosOf } from '../details';
 import type { Ask } from './cards';
-import { todoOf } from './details';
 
 const Questions = v.object({
   title: v.nullish(v.string()),
@@ -25,17 +25,14 @@ const Todos = v.object({
 function askQuestion(params: unknown): Ask {
   const { title, questions } = v.parse(Questions, params);
   return {
-    card: {
-      kind: 'question',
-      title: questions.length > 1 ? `Answer ${questions.length} questions` : 'Answer a question',
-      questions: questions.map(({ prompt, options, allowMultiple }) => ({
+    card: questionCard(
+      questions.map(({ prompt, options, allowMultiple }) => ({
         text: prompt,
         header: title ?? '',
         multiple: allowMultiple,
         choices: options.map(({ label }) => ({ label, description: '' })),
       })),
-      options: [ALLOW, DENY],
-    },
+    ),
     reply({ option, message, answers = [] }) {
       if (option === 'deny') return { outcome: { outcome: 'skipped' }, unsaid: message };
       const chosen = questions.map(({ id, options }, at) => ({
@@ -75,6 +72,6 @@ export function cursorTodos(): (params: unknown) => Details['todos'] {
     const { todos, merge } = v.parse(Todos, params);
     if (!merge) all.clear();
     for (const todo of todos) all.set(todo.id, todo);
-    return [...all.values()].filter(({ status }) => status !== 'cancelled').map(todoOf);
+    return todosOf([...all.values()]);
   };
 }

@@ -1,11 +1,7 @@
 import type { SessionUpdate } from '@agentclientprotocol/sdk';
 import { oneLine } from '../../protocol/text';
 import type { Details } from '../../protocol/timeline';
-
-export const todoOf = ({ content, status }: { content: string; status: string }): Details['todos'][number] => ({
-  text: content,
-  state: status === 'completed' ? 'done' : status === 'in_progress' ? 'active' : 'pending',
-});
+import { percentLeft, todosOf } from '../details';
 
 /** What an update says beside the conversation. */
 export function detailsOf(update: SessionUpdate): Partial<Details> | undefined {
@@ -18,10 +14,10 @@ export function detailsOf(update: SessionUpdate): Partial<Details> | undefined {
         })),
       };
     case 'plan':
-      return { todos: update.entries.map(todoOf) };
+      return { todos: todosOf(update.entries) };
     case 'usage_update': {
       const { used, size, cost } = update;
-      const contextLeft = Math.max(0, Math.round(100 - (100 * used) / size));
+      const contextLeft = percentLeft(used, size);
       return { usage: { ...(size > 0 && { contextLeft }), ...(cost?.currency === 'USD' && { cost: cost.amount }) } };
     }
     default:

@@ -2,16 +2,15 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { stripVTControlCharacters } from 'node:util';
 import { Problem } from '../../protocol/errors';
 import { oneLine } from '../../protocol/text';
 import type { Piped } from '../../runtime/pipe';
 import type { Program } from '../../runtime/pty';
 import type { Env } from '../../system/environment';
-import type { Driver, Launch } from '../adapter';
+import type { Exit, Launch } from '../adapter';
 import { Changes } from '../changes';
 import type { AcpRow } from './row';
-
-type Exit = Awaited<Driver['program']['exited']>;
 
 const SOCKET_CHECK = 25;
 const SOCKET_PATIENCE = 60_000;
@@ -22,16 +21,14 @@ export const guarded = (env: Env): Env => ({
   OPENCODE_SERVER_PASSWORD: env['OPENCODE_SERVER_PASSWORD'] || randomBytes(24).toString('hex'),
 });
 
+/** ACP's way to end an agent is to close its input. After a signal alone, Kimi stays until it is killed. */
+export function hangUp(piped: Piped): Promise<void> {
+  piped.input.end();
+  return piped.stop();
+}
+
 export function failureOf(label: string, { code, signal }: Exit, said: string): string {
-  const last = oneLine(
-    said
-      .replace(/\x1b\[[0-?]*[@-~]/g, '')
-      .trim()
-      .split('\n')
-      .slice(-3)
-      .join(' '),
-    300,
-  );
+  const last = oneLine(stripVTControlCharacters(said).trim().split('\n').slice(-3).join(' '), 300);
   const how = signal ? `was killed by signal ${signal}` : `ended with code ${code}${last && `: "${last}"`}`;
   return `${label} ${how}. Resume to try again.`;
 }
@@ -71,7 +68,7 @@ export class Processes {
     }
     if (this.over) throw new Problem('Stopped.');
     const piped = launch.pipe([...launch.args, ...(shared?.acp ?? row.args)], guarded(launch.env));
-    this.watch(piped, piped.complaints);
+    this.watch({ exited: piped.exited, stop: () => hangUp(piped) }, piped.complaints);
     return piped;
   }
 

@@ -4,6 +4,7 @@ import type { Setting } from '../../protocol/overview';
 import { plain } from '../../protocol/text';
 import { runProgram } from '../../runtime/run';
 import type { Setup } from '../adapter';
+import { named } from '../details';
 import { objectIn } from './tools';
 
 export interface Model {
@@ -27,8 +28,6 @@ const MODES = [
   { value: 'workspace-write', label: 'Edit the workspace', type: 'workspaceWrite', approvalPolicy: 'on-request' },
   { value: FULL_ACCESS, label: 'Full access', type: 'dangerFullAccess', approvalPolicy: 'never' },
 ];
-
-const named = (value: string) => ({ value, label: value.charAt(0).toUpperCase() + value.slice(1) });
 
 export function settingsOf(models: Model[], now?: ThreadSettings): Setting[] {
   const mode = MODES.find(({ type }) => type === now?.sandboxPolicy.type)?.value ?? null;

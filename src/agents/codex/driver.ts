@@ -2,7 +2,7 @@ import type { Answer } from '../../protocol/commands';
 import { messageOf } from '../../protocol/errors';
 import { randomId } from '../../protocol/ids';
 import type { Program } from '../../runtime/pty';
-import type { AgentState, Delivery, Driver, Launch, Outgoing } from '../adapter';
+import type { AgentState, Delivery, Driver, Exit, Launch, Outgoing } from '../adapter';
 import { Changes } from '../changes';
 import { DialogCard } from '../dialog-card';
 import { undelivered } from '../transcript';
@@ -17,7 +17,6 @@ import { Thread, type Joined, type ThreadEvent } from './thread';
 import { Threads } from './threads';
 
 type Event = ThreadEvent & Asked & { requestId: RequestId; rateLimits: RateLimits; thread?: { id: string } };
-type Exit = Awaited<Driver['program']['exited']>;
 
 /** What Codex's own UI may show before it opens a thread, what to say about it, and after how many milliseconds. */
 const OPENING: [RegExp, string, number][] = [

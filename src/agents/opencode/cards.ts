@@ -1,7 +1,7 @@
 import type { Answer } from '../../protocol/commands';
-import type { Option, Request } from '../../protocol/overview';
+import type { Option } from '../../protocol/overview';
 import { oneLine } from '../../protocol/text';
-import { ALLOW, DENY, textOf } from '../calls';
+import { ALLOW, DENY, questionCard, textOf, type Shown } from '../calls';
 import type { Asked, Part } from './records';
 import { diffFrom, inputText } from './tools';
 
@@ -14,7 +14,7 @@ const TITLES: Record<string, string> = {
 };
 
 /** What the user is shown for a request. `call` is the tool call that waits for it. */
-export function cardOf(asked: Asked, call: Part | undefined, cwd: string): Omit<Request, 'id' | 'at' | 'state'> {
+export function cardOf(asked: Asked, call: Part | undefined, cwd: string): Shown {
   const { permission = '', patterns = [], always = [], metadata = {} } = asked;
   if (asked.questions) {
     const questions = asked.questions.map(({ question, header = '', multiple = false, options = [] }) => ({
@@ -23,8 +23,7 @@ export function cardOf(asked: Asked, call: Part | undefined, cwd: string): Omit<
       multiple,
       choices: options.map(({ label, description = '' }) => ({ label, description })),
     }));
-    const title = questions.length > 1 ? `Answer ${questions.length} questions` : 'Answer a question';
-    return { kind: 'question', title, questions, options: [ALLOW, DENY] };
+    return questionCard(questions);
   }
   const rule = always.map((pattern) => `${permission}: ${pattern}, until OpenCode restarts`).join('\n');
   const saving: Option[] = rule ? [{ id: 'always', kind: 'always', label: 'Allow for this session', rule }] : [];
@@ -41,8 +40,14 @@ export function cardOf(asked: Asked, call: Part | undefined, cwd: string): Omit<
 
 /** The path and the body of the call that gives this answer. */
 export function replyOf({ id, questions }: Asked, { option, message, answers }: Answer): [string, object] {
-  if (questions) return option === 'deny' ? [`/question/${id}/reject`, {}] : [`/question/${id}/reply`, { answers }];
-  // With a message the model carries on. Without one the turn ends.
-  const refusal = { reply: 'reject', message: message?.trim() || undefined };
+  // With a reason the model carries on. Without one the turn ends.
+  const reason = message?.trim() || undefined;
+  if (questions) {
+    if (option === 'deny' && !reason) return [`/question/${id}/reject`, {}];
+    // A rejection has no place for words.
+    const given = option === 'deny' ? questions.map(() => [`I will not answer this: ${reason}`]) : answers;
+    return [`/question/${id}/reply`, { answers: given }];
+  }
+  const refusal = { reply: 'reject', message: reason };
   return [`/permission/${id}/reply`, option === 'deny' ? refusal : { reply: option === 'always' ? 'always' : 'once' }];
 }

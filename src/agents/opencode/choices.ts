@@ -1,8 +1,9 @@
 import type { Setting } from '../../protocol/overview';
 import { oneLine } from '../../protocol/text';
 import type { Details, Usage } from '../../protocol/timeline';
+import { named, percentLeft } from '../details';
 import type { Api } from './api';
-import type { MessageInfo, ModelName, SessionInfo, Todo, Tokens } from './records';
+import type { MessageInfo, ModelName, SessionInfo, Tokens } from './records';
 
 /** By the id of a `Setting`: `model` as provider/model, `effort` (a variant) and `mode` (an agent). */
 export type Chosen = Record<string, string | undefined>;
@@ -21,7 +22,6 @@ interface Provider {
   models: Record<string, { name: string; limit?: { context: number }; variants?: object }>;
 }
 
-const named = (value: string) => ({ value, label: value.charAt(0).toUpperCase() + value.slice(1) });
 const read = ({ input, cache }: Tokens) => input + cache.read + cache.write;
 
 export async function askOffer(api: Api): Promise<Offer> {
@@ -79,13 +79,5 @@ export function usageOf({ tokens, cost }: SessionInfo): Usage {
 export function contextLeft({ models }: Offer, { tokens, providerID, modelID }: MessageInfo): number | undefined {
   const size = models.find(({ value }) => value === `${providerID}/${modelID}`)?.context;
   if (!size || !tokens?.output) return undefined;
-  return Math.max(0, Math.round(100 * (1 - (read(tokens) + tokens.output + tokens.reasoning) / size)));
+  return percentLeft(read(tokens) + tokens.output + tokens.reasoning, size);
 }
-
-export const todosOf = (todos: Todo[]): Details['todos'] =>
-  todos
-    .filter(({ status }) => status !== 'cancelled')
-    .map(({ content, status }) => ({
-      text: content,
-      state: status === 'completed' ? 'done' : status === 'in_progress' ? 'active' : 'pending',
-    }));

@@ -4,7 +4,7 @@ import { messageOf, Problem } from '../../protocol/errors';
 import { squeeze } from '../../protocol/text';
 import type { Item } from '../../protocol/timeline';
 import type { Program } from '../../runtime/pty';
-import type { AgentState, Delivery, Driver, Launch, Outgoing } from '../adapter';
+import type { AgentState, Delivery, Driver, Exit, Launch, Outgoing } from '../adapter';
 import { Changes } from '../changes';
 import { DialogCard } from '../dialog-card';
 import type { Api } from './api';
@@ -20,8 +20,6 @@ const DELIVERY_TIME = 60_000;
 const PAINT_TIME = 30_000;
 const INPUT_BOX = /┃|ctrl\+p/;
 const NO_PROVIDER = 'OpenCode has no provider yet. Type /connect in its terminal to sign in to one.';
-
-type Exit = Awaited<Driver['program']['exited']>;
 
 interface Sending extends Outgoing {
   isCommand: boolean;

@@ -1,20 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
-import { Problem } from '../../protocol/errors';
 import type { Item, Page } from '../../protocol/timeline';
 import { watchFile } from '../../system/watch';
 import type { Conversation, History, Setup } from '../adapter';
-import { clip } from '../transcript';
+import { clip, placeOf } from '../transcript';
 import { readPage, settle } from './page';
 import { readMessages } from './store';
 import { Translator } from './translate';
 
 /** A busy store is read again this often, in milliseconds. */
 const PACE = 250;
-
-function placeOf(cursor: string): number {
-  if (!/^\d{1,15}\.\d{3}$/.test(cursor)) throw new Problem('That is no place in this conversation. Open it again.');
-  return Number(cursor);
-}
+const CURSOR = /^\d{1,15}\.\d{3}$/;
 
 /** A conversation in OpenCode's database. */
 export class OpenCodeHistory implements History {
@@ -24,14 +19,14 @@ export class OpenCodeHistory implements History {
   ) {}
 
   async page(before?: string): Promise<Page> {
-    const end = before === undefined ? Number.MAX_SAFE_INTEGER : placeOf(before);
+    const end = before === undefined ? Number.MAX_SAFE_INTEGER : placeOf(before, CURSOR);
     const { items, older } = await this.read(end);
     const within = items.filter(({ cursor }) => Number(cursor) < end);
     return { items: settle(within, before !== undefined).map(clip), older };
   }
 
   async item(cursor: string, id: string): Promise<Item | undefined> {
-    return (await this.read(placeOf(cursor), id)).items.find((item) => item.id === id);
+    return (await this.read(placeOf(cursor, CURSOR), id)).items.find((item) => item.id === id);
   }
 
   async watch(put: (item: Item) => void): Promise<{ page: Page; stop(): void }> {

@@ -31,7 +31,8 @@ export class Requests {
   }
 
   async resync(): Promise<void> {
-    const pending = await this.pending();
+    const lists = await Promise.all(['/permission', '/question'].map((path) => this.api.get<Asked[]>(path)));
+    const pending = lists.flat();
     for (const id of this.open.keys()) if (!pending.some((asked) => asked.id === id)) this.remove(id);
     for (const asked of pending) this.add(asked);
   }
@@ -85,10 +86,6 @@ export class Requests {
   async dismiss(isOver: (session: string) => boolean): Promise<void> {
     const left = [...this.open.values()].filter(({ asked }) => isOver(asked.sessionID));
     await Promise.allSettled(left.map(({ asked }) => this.answer(asked.id, { option: 'deny' })));
-  }
-
-  private async pending(): Promise<Asked[]> {
-    return (await Promise.all(['/permission', '/question'].map((path) => this.api.get<Asked[]>(path)))).flat();
   }
 
   private async reply(asked: Asked, answer: Answer): Promise<boolean> {

@@ -1,6 +1,6 @@
 import { oneLine } from '../../protocol/text';
 import type { Item } from '../../protocol/timeline';
-import { isWellFormed } from '../transcript';
+import { damagedItem, isWellFormed } from '../transcript';
 import { ABORTED, type Failure, type Message, type MessageInfo, type Part } from './records';
 import { callOf, childOf, imagesOf } from './tools';
 
@@ -51,9 +51,7 @@ export class Translator {
   read(message: Message): Item[] {
     const { info } = message;
     if (!this.owns(info.sessionID)) return [];
-    const text = 'A part of this conversation could not be read and is left out.';
-    const cursor = cursorOf(info, LAST);
-    const damaged: Item[] = [{ id: `${info.id}-damaged`, kind: 'notice', text, turn: '', cursor, error: true }];
+    const damaged = [damagedItem(`${info.id}-damaged`, cursorOf(info, LAST))];
     try {
       const items = this.itemsOf(message);
       const whole = items.every(isWellFormed) && !message.parts.some(({ type }) => type === 'damaged');
