@@ -1,11 +1,17 @@
 // Sets each agent up in a sandbox's HOME, so that it opens straight at its prompt, talks only to the scripted model,
 // and asks before it runs a command or changes a file.
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
+import { dependencies } from '../agents/package.json';
 
 export const KEY = 'not-a-real-key-0000000000000000000000';
 
 const INSTALLED = path.resolve(import.meta.dirname, '../../test/agents/node_modules/.bin');
+/** What agents compile or unpack at their first start, kept for every sandbox. Each names its entries by version. */
+const CACHE = path.join(process.env.XDG_CACHE_HOME ?? path.join(os.homedir(), '.cache'), 'baton-test/agents');
+/** These run on the newer Node that is installed with them, which has a compile cache. Kimi needs it anyway. */
+const ON_NEWER_NODE = ['gemini', 'kimi'];
 const MODELS = ['mock-model', 'mock-other'];
 
 /**
@@ -86,6 +92,10 @@ stream_max_retries = 0
       OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',
     },
     files: {
+      // Else every start reads its catalog of all providers, and tries to install the package for plugins.
+      '.cache/opencode/models.json': {},
+      '.config/opencode/node_modules/.keep': '',
+      '.config/opencode/package-lock.json': { packages: { '': { dependencies: { '@opencode-ai/plugin': '*' } } } },
       '.config/opencode/opencode.json': {
         $schema: 'https://opencode.ai/config.json',
         model: 'mock/mock-model',
@@ -105,7 +115,8 @@ stream_max_retries = 0
     },
   },
   gemini: {
-    env: { GEMINI_API_KEY: KEY, GOOGLE_GEMINI_BASE_URL: url },
+    // It would load itself twice, the second time with a larger heap.
+    env: { GEMINI_API_KEY: KEY, GOOGLE_GEMINI_BASE_URL: url, GEMINI_CLI_NO_RELAUNCH: '1' },
     files: {
       '.gemini/settings.json': {
         // Without a fixed model it asks another one which to use.
@@ -121,6 +132,7 @@ stream_max_retries = 0
   copilot: {
     env: {
       COPILOT_OFFLINE: 'true',
+      COPILOT_PKG_CACHE_HOME: CACHE,
       COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
       COPILOT_PROVIDER_API_KEY: KEY,
       COPILOT_MODEL: 'mock-model',
@@ -143,9 +155,10 @@ capabilities = ["image_in", "tool_use"]
     },
   },
   grok: {
-    env: { XAI_API_KEY: KEY },
+    env: { XAI_API_KEY: KEY, GROK_DISABLE_AUTOUPDATER: '1' },
     files: {
       '.grok/config.toml': `models.default = "mock"
+features.remote_fetch = false # It would wait five seconds for its list of models.
 model.mock = { model = "mock-model", base_url = "${url}/v1", api_key = "${KEY}" }
 `,
     },
@@ -178,9 +191,14 @@ export function setUpAgents({ home, bin, url, installed }) {
   for (const { files } of all) for (const [name, content] of Object.entries(files)) write(name, content);
   for (const id of installed) {
     const [program, link] = [path.join(INSTALLED, id), path.join(bin, id)];
-    // Kimi needs a newer Node than Baton does.
-    if (id !== 'kimi') fs.symlinkSync(program, link);
-    else fs.writeFileSync(link, `#!/bin/sh\nexec '${INSTALLED}/node' '${program}' "$@"\n`, { mode: 0o755 });
+    const script = `#!/bin/sh\nNODE_COMPILE_CACHE='${CACHE}' exec '${INSTALLED}/node' '${program}' "$@"\n`;
+    if (ON_NEWER_NODE.includes(id)) fs.writeFileSync(link, script, { mode: 0o755 });
+    else fs.symlinkSync(program, link);
+  }
+  if (installed.includes('grok')) {
+    const unpacked = path.join(CACHE, `grok-${dependencies['@xai-official/grok']}`);
+    fs.mkdirSync(unpacked, { recursive: true });
+    fs.symlinkSync(unpacked, path.join(home, '.grok/bin'));
   }
   return {
     env: Object.assign({}, ...all.map(({ env }) => env)),

@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { useAgent } from './agent';
 
 /**
@@ -17,14 +17,16 @@ export function contract(id, { dialog, inputBox = undefined }) {
   const tools = (agent) => agent.items.filter(({ kind }) => kind === 'tool');
 
   /** A case, after which the live timeline must equal the one in the agent's store. */
-  const holds = (name, play) =>
+  const holds = (name, play, anew = false) =>
     test(`${id}: ${name}`, async () => {
-      const agent = await rig.start();
+      const agent = await rig.carryOn({ anew });
       await play(agent);
       await agent.status('idle');
-      await vi.waitFor(async () => expect((await call('page', agent)).items).toEqual(agent.items), { timeout: 15_000 });
+      await agent.matchesStore();
       expect(agent.state.requests).toEqual([]);
     });
+  /** The same in a new session: a first turn goes other ways, since the agent has stored nothing yet. */
+  const holdsAtOnce = (name, play) => holds(name, play, true);
 
   async function chat(agent, text) {
     await agent.send(text);
@@ -86,33 +88,7 @@ export function contract(id, { dialog, inputBox = undefined }) {
     expect(fs.readdirSync(agent.cwd)).toEqual([]);
   });
 
-  holds("an answer in the agent's own UI counts", async (agent) => {
-    await chat(agent, 'first');
-    const prompt = 'mock:bash touch own';
-    const handsOver = agent.state.can.handover;
-    if (handsOver) {
-      await call('handOver', agent, { to: 'terminal' });
-      await expect.poll(agent.screen).toMatch(inputBox);
-      agent.keys(prompt);
-      await expect.poll(agent.screen).toContain(prompt);
-      await expect.poll(() => prompts().includes(prompt) || agent.keys('\r'), { interval: 1000 }).toBe(true);
-    } else {
-      await agent.send(prompt);
-      await agent.request();
-    }
-    await expect.poll(agent.screen).toMatch(dialog);
-    await agent.press('\r', dialog);
-    if (handsOver) {
-      await expect.poll(agent.screen).toContain('Tool finished');
-      await call('handOver', agent, { to: 'chat' });
-    }
-    await agent.said('Tool finished');
-    expect(fs.readdirSync(agent.cwd)).toEqual(['own']);
-    expect(agent.texts('user')).toEqual(['first', prompt]);
-    expect(tools(agent)).toMatchObject([{ tool: { state: 'done' } }]);
-  });
-
-  holds('interrupting twice is once, and pauses the queue', async (agent) => {
+  holdsAtOnce('interrupting twice is once, and pauses the queue', async (agent) => {
     await agent.send('mock:gate never');
     await agent.until(() => agent.texts('assistant').length);
     await agent.send('queued');
@@ -131,6 +107,33 @@ export function contract(id, { dialog, inputBox = undefined }) {
     await chat(agent, 'carry on');
   });
 
+  holdsAtOnce("an answer in the agent's own UI counts", async (agent) => {
+    await chat(agent, 'first');
+    const prompt = 'mock:bash touch own';
+    const handsOver = agent.state.can.handover;
+    if (handsOver) {
+      await call('handOver', agent, { to: 'terminal' });
+      await expect.poll(agent.screen).toMatch(inputBox);
+      agent.keys(prompt);
+      await expect.poll(agent.screen).toContain(prompt);
+      await agent.insist('\r', () => prompts().includes(prompt), 1000);
+    } else {
+      await agent.send(prompt);
+      await agent.request();
+    }
+    await expect.poll(agent.screen).toMatch(dialog);
+    await agent.press('\r', dialog);
+    if (handsOver) {
+      await expect.poll(agent.screen).toContain('Tool finished');
+      await rig.stored(prompt, 'Tool finished');
+      await call('handOver', agent, { to: 'chat' });
+    }
+    await agent.said('Tool finished');
+    expect(fs.readdirSync(agent.cwd)).toEqual(['own']);
+    expect(agent.texts('user')).toEqual(['first', prompt]);
+    expect(tools(agent)).toMatchObject([{ tool: { state: 'done' } }]);
+  });
+
   holds('a crash says so, and loses no prompt', async (agent) => {
     await chat(agent, 'before');
     const { pid } = await rig.client.call('status', {});
@@ -143,25 +146,28 @@ export function contract(id, { dialog, inputBox = undefined }) {
     expect(agent.texts('user')).toEqual(['before', 'meanwhile']);
   });
 
-  holds('a killed host loses neither its turn nor its request, or else says that it was cut off', async (agent) => {
-    await agent.send('mock:bash echo ran >> log');
-    const request = await agent.request();
-    const { durable, launch } = agent.state;
-    const hostPid = async () => (await rig.client.call('status', {})).pid;
-    const pid = await hostPid();
-    process.kill(pid, 'SIGKILL');
-    if (!durable) await rig.box.baton('start');
-    await expect.poll(hostPid).not.toBe(pid);
-    if (durable) {
-      expect(await agent.answer(request, 'allow')).toBe('delivered');
-      await agent.said('Tool finished');
-      expect([agent.state.launch, fs.readFileSync(agent.file('log'), 'utf8')]).toEqual([launch, 'ran\n']);
-    } else {
-      await agent.until(() => agent.state.cutOff);
-      await call('restart', agent);
-    }
-    await chat(agent, 'after');
-  });
+  holdsAtOnce(
+    'a killed host loses neither its turn nor its request, or else says that it was cut off',
+    async (agent) => {
+      await agent.send('mock:bash echo ran >> log');
+      const request = await agent.request();
+      const { durable, launch } = agent.state;
+      const hostPid = async () => (await rig.client.call('status', {})).pid;
+      const pid = await hostPid();
+      process.kill(pid, 'SIGKILL');
+      if (!durable) await rig.box.baton('start');
+      await expect.poll(hostPid).not.toBe(pid);
+      if (durable) {
+        expect(await agent.answer(request, 'allow')).toBe('delivered');
+        await agent.said('Tool finished');
+        expect([agent.state.launch, fs.readFileSync(agent.file('log'), 'utf8')]).toEqual([launch, 'ran\n']);
+      } else {
+        await agent.until(() => agent.state.cutOff);
+        await call('restart', agent);
+      }
+      await chat(agent, 'after');
+    },
+  );
 
   holds('a stopped session resumes its conversation, with nothing twice', async (agent) => {
     await chat(agent, 'before');
@@ -191,7 +197,7 @@ function processesOf(agent, host, launch) {
   }));
   const childrenOf = (pid) => rows.filter(({ parent }) => parent === pid);
   const family = ({ pid }) => [pid, ...childrenOf(pid).flatMap(family)];
-  const runsAgent = new RegExp(`(^|/bin/)${agent}( |$)`);
+  const runsAgent = new RegExp(`(^|bin/)${agent}( |$)`);
   return [...inTmux, ...childrenOf(host).filter(({ command }) => runsAgent.test(command))].flatMap(family);
 }
 

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
-import { expect, onTestFinished, vi } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { Api } from '../../src/agents/opencode/api';
 
 export const toolsOf = (agent) => agent.items.filter(({ kind }) => kind === 'tool');
@@ -13,9 +13,6 @@ export function serverOf(box, agent) {
   const address = JSON.parse(fs.readFileSync(file, 'utf8'));
   return { ...address, api: new Api(address, agent.cwd) };
 }
-
-export const matchesStore = (client, agent) =>
-  vi.waitFor(async () => expect((await client.call('page', { session: agent.id })).items).toEqual(agent.items), 10_000);
 
 /** A server that the user started by hand, for one test. */
 export async function usersServer(box, password) {

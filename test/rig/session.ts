@@ -1,18 +1,19 @@
-import { expect, onTestFailed, onTestFinished } from 'vitest';
+import { expect, onTestFailed, onTestFinished, vi } from 'vitest';
 import { when } from '../../src/client/when';
 import { randomId } from '../../src/protocol/ids';
 
 const PATIENCE = 30_000;
 
-/** Starts a session as `baton run` does, for one test, and gives short ways to drive and watch it. */
+/** Starts a session as `baton run` does, for one test unless `lasting`, and gives short ways to drive and watch it. */
 export async function runSession(
   box,
   client,
   agent,
-  { cwd = box.project, args = [], env = {}, size = undefined } = {},
+  { cwd = box.project, args = [], env = {}, size = undefined, lasting = false } = {},
 ) {
   const { id } = await client.call('run', { id: randomId(), agent, cwd, args, size, env: { ...box.env, ...env } });
   const session = watchSession(client, id);
+  if (lasting) return session;
   onTestFailed(() => console.log(session.lastScreen));
   onTestFinished(async () => {
     session.lastScreen = await session.screen().catch(String);
@@ -28,11 +29,13 @@ export function watchSession(client, id) {
     id,
     timeline,
     lastScreen: '',
+    /** How many items earlier tests have left. */
+    hidden: 0,
     get state() {
       return client.overview.value?.sessions.find((each) => each.id === id);
     },
     get items() {
-      return timeline.state.value?.items ?? [];
+      return timeline.state.value?.items.slice(session.hidden) ?? [];
     },
     get queue() {
       return timeline.state.value?.queue ?? [];
@@ -49,15 +52,29 @@ export function watchSession(client, id) {
       const turn = session.state.agent === 'shell' ? 'none' : await session.until(() => session.state.turn);
       return client.call('interrupt', { session: id, turn });
     },
+    /** Waits until the live timeline equals the one in the agent's store. */
+    matchesStore: () =>
+      vi.waitFor(
+        async () => expect((await client.call('page', { session: id })).items).toEqual(timeline.state.value.items),
+        15_000,
+      ),
     /** Types into the terminal. */
     keys(data) {
       terminal ??= client.terminal(id, { resize() {}, write: (_, parsed) => parsed() });
       terminal.input(data);
     },
     /** Presses a key until `shown` has left the screen: a dialog ignores keys in its first moment. */
-    async press(key, shown) {
-      const left = async () => !shown.test(await session.screen()) || void session.keys(key);
-      await expect.poll(left, { interval: 500 }).toBe(true);
+    press: (key, shown) => session.insist(key, async () => !shown.test(await session.screen())),
+    /** Types `keys` until `done`, and again after each `pause`. */
+    async insist(keys, done, pause = 500) {
+      let typed = 0;
+      const attempt = async () => {
+        if (await done()) return true;
+        if (Date.now() - typed < pause) return false;
+        typed = Date.now();
+        session.keys(keys);
+      };
+      await expect.poll(attempt, { interval: 50 }).toBe(true);
     },
     /** Waits for a condition on the state. */
     until(probe) {

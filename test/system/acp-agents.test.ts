@@ -20,12 +20,8 @@ async function work(agent) {
 }
 
 async function type(rig, agent, text) {
-  await expect
-    .poll(async () => (await agent.screen()).includes(text) || agent.keys(`\x15${text}`), { interval: 1000 })
-    .toBe(true);
-  await expect
-    .poll(() => rig.box.model.prompts.join().includes(text) || agent.keys('\r'), { interval: 1000 })
-    .toBe(true);
+  await agent.insist(`\x15${text}`, async () => (await agent.screen()).includes(text), 1000);
+  await agent.insist('\r', () => rig.box.model.prompts.join().includes(text), 1000);
 }
 
 describe.each(['copilot', 'kimi'])('%s', (id) => {
@@ -44,6 +40,7 @@ describe.each(['copilot', 'kimi'])('%s', (id) => {
     await expect.poll(agent.screen).toContain('You said: hello');
     await type(rig, agent, 'typed there');
     await expect.poll(agent.screen).toContain('You said: typed there');
+    await rig.stored('typed there', 'You said: typed there');
     await call('handOver', { to: 'chat' });
     await agent.said('You said: typed there');
     expect(agent.items.slice(before.length).map(({ text }) => text)).toEqual([
@@ -62,7 +59,8 @@ describe('gemini', () => {
   test('takes an image, a model and a mode, and its saved settings stay', async () => {
     const saved = () => fs.readFileSync(`${rig.box.home}/.gemini/settings.json`, 'utf8');
     const before = saved();
-    const agent = await rig.start();
+    // As users run it: in a second process, which the first one starts.
+    const agent = await rig.start({ env: { GEMINI_CLI_NO_RELAUNCH: '' } });
     await rig.client.call('configure', { session: agent.id, setting: 'model', value: 'gemini-2.5-pro' });
     await rig.client.call('configure', { session: agent.id, setting: 'mode', value: 'autoEdit' });
     const data = fs.readFileSync(`${ROOT}/media/icon.png`);
@@ -78,7 +76,8 @@ describe('gemini', () => {
     await agent.said('[images: 1]');
     expect(agent.items).toMatchObject([{ text: 'look', images: [{ mime: 'image/png' }] }, { kind: 'assistant' }]);
     expect(JSON.stringify(rig.box.model.requests.at(-1))).toContain('gemini-2.5-pro');
-    expect([agent.state.mode, saved()]).toEqual(['Auto Edit', before]);
+    await expect.poll(() => agent.state.mode).toBe('Auto Edit');
+    expect(saved()).toBe(before);
     expect(agent.timeline.state.value.usage).toMatchObject({ inputTokens: 1200, contextLeft: 100 });
   });
 });
@@ -107,13 +106,13 @@ describe('grok', () => {
 });
 
 test.each([
-  ['gemini', ['GEMINI_API_KEY', 'GOOGLE_GEMINI_BASE_URL'], '.gemini/settings.json'],
-  ['grok', ['XAI_API_KEY'], '.grok/config.toml'],
-])('a signed-out %s needs the user in the terminal', async (id, variables, settings) => {
+  ['gemini', ['GEMINI_API_KEY', 'GOOGLE_GEMINI_BASE_URL'], '.gemini/settings.json', '{}'],
+  ['grok', ['XAI_API_KEY'], '.grok/config.toml', 'features.remote_fetch = false'],
+])('a signed-out %s needs the user in the terminal', async (id, variables, settings, left) => {
   const box = await makeSandbox({ agents: [id] });
   onTestFinished(() => box.close());
   for (const name of variables) delete box.env[name];
-  fs.rmSync(`${box.home}/${settings}`);
+  fs.writeFileSync(`${box.home}/${settings}`, left);
   await box.baton('start');
   const agent = await runSession(box, box.connect(), id);
   expect((await agent.request('dialog')).detail).toContain('not signed in');

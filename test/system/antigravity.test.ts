@@ -59,7 +59,7 @@ test('prompts from the chat and the terminal make one conversation, which histor
     ['typed', undefined],
     ['waits for the draft', 'Desk'],
   ]);
-  expect((await call('page', agy)).items).toEqual(agy.items);
+  await agy.matchesStore();
 });
 
 test('a command is allowed, denied with a reason, or answered in the terminal', async () => {
@@ -81,6 +81,7 @@ test('a command is allowed, denied with a reason, or answered in the terminal', 
   agy.keys('\r');
   await agy.status('idle');
   expect(await agy.answer(third, 'deny')).toBe('too-late');
+  await agy.matchesStore();
   expect(agy.texts('user')).toEqual(['run touch a', 'run touch b', 'Use make', 'run touch c']);
   expect(fs.readdirSync(agy.cwd).sort()).toEqual(['a', 'c']);
   expect(agy.items.flatMap(({ tool, by }) => (tool ? `${tool.state} ${by}` : []))).toEqual([
@@ -90,17 +91,20 @@ test('a command is allowed, denied with a reason, or answered in the terminal', 
   ]);
 });
 
-test.each(['chat', 'terminal'])('an interrupt in the %s ends the turn and pauses the queue', async (where) => {
-  const agy = await start();
-  await agy.send('hang');
-  await agy.status('working');
-  await agy.send('queued');
-  if (where === 'chat') await Promise.all([agy.interrupt(), agy.interrupt()]);
-  else agy.keys('\x1b');
-  await agy.until(() => agy.state.status === 'idle' && agy.timeline.state.value.paused);
-  await call('resumeQueue', agy);
-  await agy.said('You said: queued');
-  expect(agy.texts('user')).toEqual(['hang', 'queued']);
+test('an interrupt in the chat or in the terminal ends the turn and pauses the queue', async () => {
+  async function interrupted(interrupt) {
+    const agy = await start();
+    await agy.send('hang');
+    await agy.status('working');
+    await agy.send('queued');
+    await interrupt(agy);
+    await agy.until(() => agy.state.status === 'idle' && agy.timeline.state.value.paused);
+    await call('resumeQueue', agy);
+    await agy.said('You said: queued');
+    expect(agy.texts('user')).toEqual(['hang', 'queued']);
+  }
+  const ways = [(agy) => Promise.all([agy.interrupt(), agy.interrupt()]), (agy) => agy.keys('\x1b')];
+  await Promise.all(ways.map(interrupted));
 });
 
 test('the chat moves with a new conversation, but not with a subagent', async () => {
@@ -200,12 +204,12 @@ test('from version 1.5 it speaks ACP and needs no hooks, and an older conversati
   await agy.answer(await agy.request(), 'allow');
   await agy.said('Tool finished');
   expect(fs.readdirSync(box.project)).toEqual(['allowed']);
-  expect((await call('page', agy)).items).toEqual(agy.items);
+  await agy.matchesStore();
   expect(agy.state.can).toMatchObject({ terminal: false, handover: true });
   expect(hooks()).toEqual(JSON.parse(OWN_HOOKS));
 
   await call('restart', old);
   await chat(old, 'after it');
   expect(old.texts('user')).toEqual(['before the update', 'after it']);
-  expect(old.state.can.terminal).toBe(true);
+  await expect.poll(() => old.state.can.terminal).toBe(true);
 });

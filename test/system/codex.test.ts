@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { upload } from '../../src/client/upload';
 import { randomId } from '../../src/protocol/ids';
 import { spawnServer } from '../../src/runtime/server';
@@ -17,28 +17,29 @@ const details = (agent) => agent.timeline.state.value;
 const settings = (agent) => Object.fromEntries(details(agent).settings.map(({ id, value }) => [id, value]));
 const home = (name) => path.join(rig.box.home, '.codex', name);
 
+// Asked early, since its check for updates waits five seconds for the network.
+let doctor;
+beforeAll(() => void (doctor = rig.client.call('doctor', { agent: 'codex' })).catch(() => {}));
+
 async function chat(agent, text) {
   await agent.send(text);
   await agent.said(`You said: ${text}`);
 }
 
 /** Types a line into Codex's own UI. An Enter that comes with the text counts as part of a paste. */
-async function type({ keys, screen }, text, done) {
+async function type({ keys, screen, insist }, text, done) {
   await expect.poll(screen).toContain('Ask Codex');
   keys(text);
   await expect.poll(screen).toContain(`› ${text}`);
-  await expect.poll(() => Boolean(done() || void keys('\r')), { interval: 400 }).toBe(true);
+  await insist('\r', done, 400);
 }
-
-const sameAsStored = (agent) =>
-  vi.waitFor(async () => expect((await call('page', agent)).items).toEqual(agent.items), { timeout: 10_000 });
 
 /** A Codex that the user has started by hand. */
 function byHand(...args) {
   const { bin, project, env } = rig.box;
   const program = spawnServer({ file: path.join(bin, 'codex'), args, cwd: project, env });
   onTestFinished(program.stop);
-  return { keys: program.write, screen: () => program.screen.text() };
+  return { screen: () => program.screen.text() };
 }
 
 async function continueHere(text) {
@@ -53,7 +54,7 @@ async function continueHere(text) {
 }
 
 test('a file change shows its diff, and a refusal carries its reason', async () => {
-  const agent = await rig.start();
+  const agent = await rig.carryOn();
   await agent.send('mock:write a.txt');
   const write = await agent.request();
   expect(write.diff).toEqual({ path: 'a.txt', patch: '+hello\n+world' });
@@ -66,23 +67,11 @@ test('a file change shows its diff, and a refusal carries its reason', async () 
   await agent.said('keep it');
   expect(fs.readFileSync(agent.file('a.txt'), 'utf8')).toBe('hello\nworld\n');
   expect(agent.items.flatMap(({ tool }) => tool?.state ?? [])).toEqual(['done', 'denied']);
-  await sameAsStored(agent);
-});
-
-test('an interrupt in its own UI closes the card and pauses the queue', async () => {
-  const agent = await rig.start();
-  await agent.send('mock:bash touch never');
-  await agent.request();
-  await agent.send('queued');
-  await expect.poll(agent.screen).toMatch(/Would you like to run/);
-  await agent.press('\x1b', /Would you like to run/);
-  await agent.until(() => agent.state.status === 'idle' && details(agent).paused);
-  expect(agent.queue).toHaveLength(1);
-  await sameAsStored(agent);
+  await agent.matchesStore();
 });
 
 test('in plan mode, questions and the plan are requests', async () => {
-  const agent = await rig.start();
+  const agent = await rig.carryOn();
   await configure(agent, 'plan', 'on');
   await agent.send('mock:ask');
   const asked = await agent.request('question');
@@ -103,7 +92,30 @@ test('in plan mode, questions and the plan are requests', async () => {
   await agent.said('You said: Implement the plan.');
   expect(settings(agent).plan).toBe('off');
   await expect.poll(agent.screen).not.toContain('Implement this plan?');
-  await sameAsStored(agent);
+  await agent.matchesStore();
+});
+
+test('a steer joins the running turn, and leaves no half message', async () => {
+  const agent = await rig.carryOn();
+  await agent.send('mock:gate steer');
+  await agent.until(() => agent.texts('assistant').length);
+  await agent.send('instead');
+  await call('sendNow', agent, { prompt: (await agent.until(() => agent.queue[0])).id });
+  await agent.said('You said: instead');
+  expect(new Set(agent.items.map(({ turn }) => turn)).size).toBe(1);
+  await agent.matchesStore();
+});
+
+test('an interrupt in its own UI closes the card and pauses the queue', async () => {
+  const agent = await rig.carryOn();
+  await agent.send('mock:bash touch never');
+  await agent.request();
+  await agent.send('queued');
+  await expect.poll(agent.screen).toMatch(/Would you like to run/);
+  await agent.press('\x1b', /Would you like to run/);
+  await agent.until(() => agent.state.status === 'idle' && details(agent).paused);
+  expect(agent.queue).toHaveLength(1);
+  await agent.matchesStore();
 });
 
 test("a subagent's steps fold under its call, and its request shows on the parent", async () => {
@@ -127,17 +139,6 @@ test('`baton` knows it for an agent even if its commands inherit no token', asyn
   await agent.answer(await agent.request(), 'allow');
   await agent.said('Tool finished');
   expect(fs.readFileSync(agent.file('seen'), 'utf8')).toBe('[codex ]\n');
-});
-
-test('a steer joins the running turn, and leaves no half message', async () => {
-  const agent = await rig.start();
-  await agent.send('mock:gate steer');
-  await agent.until(() => agent.texts('assistant').length);
-  await agent.send('instead');
-  await call('sendNow', agent, { prompt: (await agent.until(() => agent.queue[0])).id });
-  await agent.said('You said: instead');
-  expect(new Set(agent.items.map(({ turn }) => turn)).size).toBe(1);
-  await sameAsStored(agent);
 });
 
 test('settings hold from the first prompt on, change mid-session, outlast a restart and are not saved', async () => {
@@ -206,12 +207,12 @@ test('images, thinking, to-dos, usage, commands and a usage limit', async () => 
     await agent.send(text);
   await agent.until(() => agent.state.halted && agent.state.status === 'idle');
   expect(agent.state.halted.resetsAt - Date.now()).toBeGreaterThan(500_000);
+  await agent.matchesStore();
   expect(agent.texts('thinking')).toEqual(['Weighing the options.']);
   expect(agent.texts('notice').join()).toMatch(/compacted.*review.*usage limit/);
   expect(details(agent).todos.map(({ state }) => state)).toEqual(['done', 'active', 'pending']);
-  expect(details(agent).usage).toMatchObject({ limits: [{ label: '5 hours', usedPercent: 100 }] });
+  await expect.poll(() => details(agent).usage).toMatchObject({ limits: [{ label: '5 hours', usedPercent: 100 }] });
   expect(details(agent).usage.inputTokens).toBeGreaterThan(0);
-  await sameAsStored(agent);
 });
 
 test('/new and /resume in its own UI move the chat along', async () => {
@@ -273,7 +274,7 @@ test('a thread that another process holds is forked, with what was said before',
   await chat(agent, 'forked');
   expect(agent.state.conversation).not.toBe(past.id);
   expect(agent.texts('user')).toEqual(['held', 'forked']);
-  await sameAsStored(agent);
+  await agent.matchesStore();
   expect((await rig.client.call('page', { session: past.id })).items).toEqual(agent.items.slice(0, 2));
 });
 
@@ -286,8 +287,9 @@ test('where the socket would have too long a path, it takes a port with a secret
 });
 
 test("the doctor gives Codex's own summary", async () => {
-  const { agents } = await rig.client.call('doctor', { agent: 'codex' });
-  expect(agents).toMatchObject([{ status: 'ready', signedIn: true, summary: expect.stringContaining('Codex Doctor') }]);
+  expect((await doctor).agents).toMatchObject([
+    { status: 'ready', signedIn: true, summary: expect.stringContaining('Codex Doctor') },
+  ]);
 });
 
 test('a conversation of an older version resumes, and streams nothing twice', async ({ skip }) => {
@@ -306,7 +308,7 @@ test('a conversation of an older version resumes, and streams nothing twice', as
   await chat(agent, 'again');
   expect(agent.texts('assistant')).toEqual(['ok', 'You said: again']);
   expect(agent.items[0].by).toBeUndefined();
-  await sameAsStored(agent);
+  await agent.matchesStore();
 });
 
 test('a rule that would be saved is shown, and then holds', async () => {

@@ -3,7 +3,6 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { upload } from '../../src/client/upload';
 import { useAgent } from '../rig/agent';
-import { matchesStore } from '../rig/opencode';
 import { runSession } from '../rig/session';
 
 const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
@@ -24,7 +23,7 @@ test('choices hold for every prompt and save nothing, and no key gets out', asyn
     env: { MOCK_API_KEY: 'sk-hidden' },
   });
   const configure = (setting, value) => rig.client.call('configure', { session: agent.id, setting, value });
-  expect(await agent.screen()).toMatch(/Plan.*mock-other/);
+  await expect.poll(agent.screen).toMatch(/Plan.*mock-other/);
   await configure('effort', 'high');
   for (const text of ['one', 'two']) await agent.send(text);
   await agent.said('You said: two');
@@ -46,8 +45,31 @@ test('choices hold for every prompt and save nothing, and no key gets out', asyn
   expect(fs.readFileSync(config, 'utf8')).toBe(saved);
 });
 
+test('a new conversation, in its own UI or in the chat, moves both', async () => {
+  const agent = await rig.carryOn();
+  const type = async (text) => {
+    agent.keys(text);
+    await expect.poll(agent.screen).toContain(text);
+    agent.keys('\r');
+  };
+  await type('first words');
+  await agent.said('You said: first words');
+  const first = agent.state.conversation;
+  await type('/new');
+  await expect.poll(agent.screen).not.toContain('first words');
+  await type('second words');
+  await agent.said('You said: second words');
+  expect(agent.texts('user')).toEqual(['second words']);
+  await agent.until(() => agent.state.conversation !== first);
+  await agent.send('/new');
+  await agent.send('third words');
+  await agent.said('You said: third words');
+  expect(agent.texts('user')).toEqual(['third words']);
+  await expect.poll(agent.screen).toContain('third words');
+});
+
 test('images, to-dos, steering, commands and compaction', async () => {
-  const agent = await rig.start();
+  const agent = await rig.carryOn();
   const bytes = Buffer.from(PIXEL, 'base64');
   const file = await upload(
     rig.client,
@@ -80,22 +102,22 @@ test('images, to-dos, steering, commands and compaction', async () => {
   await agent.send('/compact');
   await agent.until(() => agent.state.status === 'idle' && agent.texts('notice').includes('Conversation compacted'));
   expect(agent.texts('user')).toEqual(['look', 'mock:todo', 'mock:gate steer', 'turn left', '/init briefly']);
-  expect(agent.queue).toEqual([]);
-  await matchesStore(rig.client, agent);
+  await agent.until(() => !agent.queue.length);
+  await agent.matchesStore();
 });
 
 test('retries show, and a usage limit halts the turn', async () => {
-  const agent = await rig.start();
+  const agent = await rig.carryOn();
   await agent.send('mock:error 429');
   await agent.until(() => agent.texts('notice').some((text) => text.startsWith('Trying again')));
   await expect.poll(() => agent.state.status).toBe('working');
   await agent.interrupt();
   await agent.status('idle');
-  await matchesStore(rig.client, agent);
+  await agent.matchesStore();
   await agent.send('mock:limit 3600');
   await agent.until(() => agent.state.status === 'idle' && agent.state.halted);
   expect(agent.state.halted.resetsAt).toBeGreaterThan(Date.now() + 3_000_000);
-  expect(agent.texts('notice').join()).toContain('usage limit');
+  await expect.poll(() => agent.texts('notice').join()).toContain('usage limit');
 });
 
 test('an unknown model gives one notice, with no stack trace', async () => {
@@ -103,28 +125,6 @@ test('an unknown model gives one notice, with no stack trace', async () => {
   await agent.send('hello');
   await agent.until(() => agent.state.status === 'idle' && agent.texts('notice').length && !agent.queue.length);
   expect(agent.texts('notice')).toEqual([expect.stringMatching(/^Model not found: mock\/none[^\n]*$/)]);
-});
-
-test('a new conversation, in its own UI or in the chat, moves both', async () => {
-  const agent = await rig.start();
-  const type = async (text) => {
-    agent.keys(text);
-    await expect.poll(agent.screen).toContain(text);
-    agent.keys('\r');
-  };
-  await type('first words');
-  await agent.said('You said: first words');
-  const first = agent.state.conversation;
-  await type('/new');
-  await expect.poll(agent.screen).not.toContain('first words');
-  await type('second words');
-  await agent.said('You said: second words');
-  expect([agent.texts('user'), agent.state.conversation === first]).toEqual([['second words'], false]);
-  await agent.send('/new');
-  await agent.send('third words');
-  await agent.said('You said: third words');
-  expect(agent.texts('user')).toEqual(['third words']);
-  await expect.poll(agent.screen).toContain('third words');
 });
 
 test('with no provider it says so, and keeps the prompt', async () => {

@@ -73,7 +73,7 @@ test('a conversation that runs outside is followed, and forked to continue', asy
 });
 
 test('2,000 conversations are listed, and a long one with damage pages back whole', async () => {
-  await rig.start();
+  if (!fs.existsSync(storePath(rig.box.env))) await rig.start();
   const fill = `
     const db = new (require('bun:sqlite').Database)(process.env.STORE);
     db.run('pragma busy_timeout = 10000');
