@@ -164,6 +164,13 @@ test('a session that waits for a sign-in can be stopped', async () => {
   expect([cursor.calls().length, agent.state.queued]).toEqual([1, 1]);
 });
 
+test('an agent that outlasts a hang-up ends with its input, and is not killed', async () => {
+  const agent = await play('linger');
+  await agent.said('Lingering');
+  await call('stop', agent);
+  expect(cursor.state().closed).toBe(true);
+});
+
 test('settings at the start and mid-session', async () => {
   const offered = await client.call('settings', { agent: 'cursor', cwd: box.project });
   expect(offered.map(({ id, value }) => [id, value])).toEqual([

@@ -52,6 +52,10 @@ module.exports = ({ args, state, save }) => {
       console.error('out of cheese');
       process.exit(3);
     },
+    linger() {
+      process.on('SIGHUP', () => {}).stdin.on('end', () => save({ closed: true }));
+      say('Lingering');
+    },
     password: () => say(`Password ${process.env.OPENCODE_SERVER_PASSWORD}`),
   };
 
