@@ -18,7 +18,11 @@ export function standIn(folder: string, name: string, as = name) {
   const script = `#!${process.execPath}
     const fs = require('node:fs');
     const [args, state] = [process.argv.slice(2), JSON.parse(fs.readFileSync(__filename + '.json', 'utf8'))];
-    const save = (values) => fs.writeFileSync(__filename + '.json', JSON.stringify({ ...state, ...values }));
+    // In one step, since the test or another run may be reading it.
+    function save(values) {
+      fs.writeFileSync(__filename + process.pid, JSON.stringify({ ...state, ...values }));
+      fs.renameSync(__filename + process.pid, __filename + '.json');
+    }
     fs.appendFileSync(__filename + '.calls', JSON.stringify({ pid: process.pid, args }) + '\\n');
     require(${JSON.stringify(path.join(import.meta.dirname, 'stand-ins', `${as}.cjs`))})({ args, state, save });`;
   fs.writeFileSync(file, script, { mode: 0o755 });

@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
@@ -6,6 +7,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { permission } from '../../src/agents/acp/cards';
 import { causeOf } from '../../src/agents/acp/errors';
 import { geminiIsResuming } from '../../src/agents/acp/gemini';
+import { failureOf } from '../../src/agents/acp/processes';
 import { unknownEnd } from '../../src/agents/acp/replay';
 import { Wire } from '../../src/agents/acp/wire';
 import { ItemLog, readItemLog } from '../../src/agents/item-log';
@@ -93,4 +95,9 @@ test.each([
 ])('a card shows the whole of a command %s', (_, call) => {
   const { card } = permission({ options: [] }, { toolCallId: 'c', kind: 'execute', ...call }, 'item');
   expect(card.command).toMatch(/rm.*-r.*src/s);
+});
+
+test('a crash of a Node program is told by its cause, and not by its stack', () => {
+  const { stderr } = spawnSync(process.execPath, ['-e', 'fs.readFileSync("no-such-file")'], { encoding: 'utf8' });
+  expect(failureOf('It', { code: 1 }, stderr)).toMatch(/^It ended with code 1: "Error: ENOENT[^"]*no-such-file'"\./);
 });

@@ -28,7 +28,10 @@ export function hangUp(piped: Piped): Promise<void> {
 }
 
 export function failureOf(label: string, { code, signal }: Exit, said: string): string {
-  const last = oneLine(stripVTControlCharacters(said).trim().split('\n').slice(-3).join(' '), 300);
+  const text = stripVTControlCharacters(said).trim();
+  // A Node program that crashes ends with its stack and its version, and names the cause before them.
+  const thrown = /\nNode\.js v\S+$/.test(text) ? text.match(/^\w*Error\b.*/gm)?.at(-1) : undefined;
+  const last = oneLine(thrown ?? text.split('\n').slice(-3).join(' '), 300);
   const how = signal ? `was killed by signal ${signal}` : `ended with code ${code}${last && `: "${last}"`}`;
   return `${label} ${how}. Resume to try again.`;
 }
