@@ -65,5 +65,17 @@ export function answerSealed(
       });
     };
     raw.send(handshake.reply);
+    if (!rehearsed) rehearse();
   };
+}
+
+let rehearsed = false;
+
+/** Has V8 compile the cipher while the first reply is on its way. It would else do so bit by bit, between keys. */
+function rehearse(): void {
+  rehearsed = true;
+  const key = new Uint8Array(32);
+  const mirror: Duplex = { send: (frame) => mirror.onframe?.(frame), close() {} };
+  const sealed = sealFrames(mirror, { send: key, receive: key });
+  for (let count = 0; count < 1000; count++) sealed.send(new Uint8Array(count % 100).fill(count));
 }
