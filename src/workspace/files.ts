@@ -27,15 +27,19 @@ const listings = new Map<string, Promise<Entry[]>>();
 /** The files and folders under `root` that match best. With no query, those at the top. */
 export async function findFiles(root: string, query: string): Promise<string[]> {
   const wanted = fold(query.trim().replaceAll('\\', '/').replace(/^\.\//, ''));
-  const matches: { path: string; cost: number }[] = [];
+  // By cost, so that only the best of very many matches have to be sorted.
+  const matches = new Map<number, string[]>();
   for (const entry of await listing(root)) {
     const rank = rankOf(entry, wanted);
-    if (rank >= 0) matches.push({ path: entry.path, cost: rank * 10_000 + entry.path.length });
+    const cost = rank * 10_000 + entry.path.length;
+    if (rank >= 0 && !matches.get(cost)?.push(entry.path)) matches.set(cost, [entry.path]);
   }
   const found: string[] = [];
-  for (const { path } of matches.sort((a, b) => a.cost - b.cost || (a.path < b.path ? -1 : 1))) {
-    // Git still lists a file that has been deleted.
-    if (existsSync(join(root, path)) && found.push(path) === MAX_MATCHES) break;
+  for (const [, paths] of [...matches].sort(([a], [b]) => a - b)) {
+    for (const path of paths.sort()) {
+      // Git still lists a file that has been deleted.
+      if (existsSync(join(root, path)) && found.push(path) === MAX_MATCHES) return found;
+    }
   }
   return found;
 }
