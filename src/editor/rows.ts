@@ -1,6 +1,6 @@
 import { signal, type ReadonlySignal } from '@preact/signals-core';
-import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
+import { Clicks } from './clicks';
 import { observe } from './observe';
 
 /** What a row or a link hands to its commands. */
@@ -36,7 +36,7 @@ export const flagsOf = (tests: Record<string, unknown>): string[] => Object.keys
 
 export const inThisWindow = (folder: string): boolean => !!vscode.workspace.getWorkspaceFolder(vscode.Uri.file(folder));
 
-function itemOf(row: Row, command: string): vscode.TreeItem {
+function itemOf(row: Row, clicks: Clicks): vscode.TreeItem {
   const { id, label, description, tooltip, icon, color, click } = row;
   const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
   return {
@@ -48,7 +48,7 @@ function itemOf(row: Row, command: string): vscode.TreeItem {
     contextValue: row.flags?.join(' '),
     collapsibleState: !row.children?.length ? None : row.collapsed ? Collapsed : Expanded,
     accessibilityInformation: { label: description ? `${label}, ${description}` : label },
-    command: click ? { command, title: 'Open' } : undefined,
+    command: click ? clicks.on(id) : undefined,
   };
 }
 
@@ -76,11 +76,15 @@ export class RowsView implements vscode.Disposable {
   constructor(id: string, read: () => Row[]) {
     let rows: Row[] = [];
     const changed = new vscode.EventEmitter<Row[] | undefined>();
+    const clicks = new Clicks(id, (clicked) => {
+      const row = flatten(rows).find((each) => each.id === clicked);
+      return row?.click && vscode.commands.executeCommand(row.click, row);
+    });
     this.view = vscode.window.createTreeView<Row>(id, {
       treeDataProvider: {
         onDidChangeTreeData: changed.event,
         getChildren: (row) => (row ? row.children : rows),
-        getTreeItem: (row) => itemOf(row, `${id}.click`),
+        getTreeItem: (row) => itemOf(row, clicks),
       },
     });
     const visible = (this.visible = signal(this.view.visible));
@@ -90,19 +94,13 @@ export class RowsView implements vscode.Disposable {
     this.subscriptions = vscode.Disposable.from(
       this.view,
       changed,
-      // VS Code drops a row's arguments when it redraws the row, and a click at that moment would be an error.
-      vscode.commands.registerCommand(`${id}.click`, async () => {
-        // The selection is empty too, until that redraw has fetched the rows again.
-        for (let tries = 0; tries < 20 && !this.view.selection.length; tries++) await sleep(50);
-        const [row] = this.view.selection;
-        return row?.click && vscode.commands.executeCommand(row.click, row);
-      }),
+      clicks,
       this.view.onDidChangeVisibility((event) => {
         if (restored && event.visible) this.wanted.value = true;
         visible.value = event.visible;
       }),
       observe(read, (next) => {
-        // While all of a tree is redrawn, VS Code loses the row that a click was meant for.
+        // While all of a tree is redrawn, VS Code loses the row that an action was meant for.
         if (outline(next) === outline(rows)) {
           const updated = update(rows, next);
           if (updated.length) changed.fire(updated);

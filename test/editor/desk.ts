@@ -48,14 +48,6 @@ export async function rowAction(window: Workbench, name: string, action: string,
   await row.getByRole('button', { name: action }).click();
 }
 
-/** Clicks a session's row to open its tab. VS Code redraws a view that has just appeared, and drops a click meanwhile. */
-export const openRow = (window: Workbench, name: string | RegExp) =>
-  until(async () => {
-    await window.rows(name).click();
-    await activeTab(window).filter({ hasText: name }).waitFor({ timeout: 5000 });
-    return true;
-  }, `the tab of ${name}`);
-
 /** Reads the QR code from a screenshot of the window, as a camera would. */
 export async function scanQR(page: Page) {
   const png = (await page.screenshot()).toString('base64');

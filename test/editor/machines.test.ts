@@ -3,7 +3,7 @@ import { hostname } from 'node:os';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { makeSandbox } from '../rig/sandbox';
-import { badge, button, chatIn, composer, enter, openDesk, openRow, rowAction, send } from './desk';
+import { badge, button, chatIn, composer, enter, openDesk, rowAction, send } from './desk';
 
 test("another machine's sessions show in the tree, with chat, terminal and approvals", async () => {
   const [desk, far] = await Promise.all([openDesk({ agents: false }), makeSandbox()]);
@@ -23,7 +23,7 @@ test("another machine's sessions show in the tree, with chat, terminal and appro
   const file = path.join(desk.box.paths.home, 'machines.json');
   expect(fs.statSync(file).mode & 0o777).toBe(0o600);
 
-  await openRow(window, /build/);
+  await window.rows(/build/).click();
   let chat = await chatIn(window);
   await rowAction(window, 'build', 'Open terminal');
   await send(chat, 'mock:bash touch approved');

@@ -10,7 +10,6 @@ import {
   chatIn,
   composer,
   openDesk,
-  openRow,
   pairPhone,
   send,
   startAgent,
@@ -190,7 +189,7 @@ test('a session goes from the desk to the phone and back', async () => {
   // Two windows show the same sessions, and closing the first ends nothing.
   const second = await desk.vscode.open(box.home);
   await second.command('View: Show Baton');
-  await openRow(second, 'claude');
+  await second.rows('claude').click();
   await expect.poll(() => activeTab(second).textContent()).toMatch(/^claude · /);
   await window.page.close();
   await send(await chatIn(second), 'from the second window');
