@@ -1,16 +1,16 @@
 import * as vscode from 'vscode';
+import { isReady } from '../client/routes';
 import { count } from '../protocol/count';
 import type { Route } from '../protocol/overview';
 import { askText, pickOne } from './ask';
 import type { Host } from './host';
+import { inert, inertLine } from './inert';
 import { confirm, notify } from './notify';
 
 async function invite({ client, overview }: Host): Promise<void> {
   let route: Route | undefined = overview.peek()?.sharing?.route;
   if (!route) {
-    const usable = (await client.call('routes', {})).filter(
-      (each) => !each.unavailable && (each.route !== 'url' || each.url),
-    );
+    const usable = (await client.call('routes', {})).filter(isReady);
     const items = usable.map(({ route, label, description }) => ({ route, label, detail: description }));
     route = (await pickOne(items, { title: 'How does the other machine reach this one?' }))?.route;
   }
@@ -40,9 +40,9 @@ export async function showLinks(host: Host): Promise<void> {
     { label: '$(link) Use an invitation', run: () => accept(host) },
     { label: 'Linked', kind: vscode.QuickPickItemKind.Separator },
     ...links.map(({ id, name, online, trouble, agents, waiting }) => ({
-      label: `$(debug-disconnect) Unlink ${name}`,
+      label: `$(debug-disconnect) Unlink ${inertLine(name)}`,
       description: `${online ? 'Online' : 'Offline'}${waiting ? `, ${count(waiting, 'message waits', 'messages wait')}` : ''}`,
-      detail: trouble ?? agents.join(', '),
+      detail: inert(trouble ?? agents.join(', ')),
       run: () => unlink(id, name),
     })),
   ];

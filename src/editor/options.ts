@@ -8,32 +8,31 @@ import type { Agent, Session, Setting } from '../protocol/overview';
 import { oneLine } from '../protocol/text';
 import { askText, pickOne } from './ask';
 import type { Host } from './host';
-import { inert } from './inert';
+import { inertLine } from './inert';
 import { notify } from './notify';
 
 export type Options = Pick<Args<'start'>, 'settings' | 'profile' | 'join' | 'runtime' | 'worktree'>;
 type Entry = vscode.QuickPickItem & { change?: () => Promise<unknown> };
 
 const DEFAULT = { value: '', label: 'Default' };
-const shown = (text: string) => inert(oneLine(text));
 
 function itemOf({ label, value, choices }: Setting): vscode.QuickPickItem {
   const current = choices.find((choice) => choice.value === value)?.label ?? value;
-  return { label: shown(label), description: shown(current || DEFAULT.label) };
+  return { label: inertLine(label), description: inertLine(current || DEFAULT.label) };
 }
 
 /** Undefined if the user backs out. */
 async function pickValue({ label: title, value: current, choices, open }: Setting): Promise<string | undefined> {
   const items: (vscode.QuickPickItem & { value?: string })[] = choices.map(({ value, label }) => ({
     value,
-    label: shown(label),
+    label: inertLine(label),
     description: value === (current ?? '') ? '$(check)' : '',
   }));
   if (open) items.push({ label: 'Other…', alwaysShow: true });
-  const chosen = await pickOne(items, { title: shown(title) });
+  const chosen = await pickOne(items, { title: inertLine(title) });
   if (!chosen || chosen.value !== undefined) return chosen?.value;
   const typed = await askText({
-    title: shown(title),
+    title: inertLine(title),
     prompt: 'The name that the agent knows it by.',
   });
   return typed?.trim() || undefined;
@@ -93,7 +92,7 @@ export async function askOptions<Started>(
   };
   const joinEntry = (): Entry => ({
     label: 'Join a server',
-    description: shown(join?.url ?? 'No'),
+    description: inertLine(join?.url ?? 'No'),
     change: async () => (join = await askServer(join)),
   });
   const runtimeEntry = (): Entry => {
@@ -115,7 +114,7 @@ export async function askOptions<Started>(
     runtimeEntry(),
   ];
 
-  const look = { title: `Start ${shown(agent.label)}`, placeHolder: 'These hold for this session only' };
+  const look = { title: `Start ${inertLine(agent.label)}`, placeHolder: 'These hold for this session only' };
   for (;;) {
     const chosen = await pickOne(entries(), look);
     if (!chosen) return undefined;
@@ -147,7 +146,7 @@ export async function changeSetting(host: Host, { id: session, name }: Session):
   if (!settings.length) throw new Problem(`${oneLine(name)} has no settings that Baton can change.`);
   const chosen = await pickOne(
     settings.map((setting) => ({ ...itemOf(setting), setting })),
-    { title: `Settings of ${shown(name)}`, placeHolder: 'These hold for this session only' },
+    { title: `Settings of ${inertLine(name)}`, placeHolder: 'These hold for this session only' },
   );
   const value = chosen && (await pickValue(chosen.setting));
   if (!value || value === chosen.setting.value) return;

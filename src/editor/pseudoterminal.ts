@@ -4,9 +4,8 @@ import type { TerminalStream } from '../client/terminal';
 import type { Size } from '../protocol/commands';
 import { MAX_COLS, MAX_ROWS } from '../protocol/limits';
 import { isLive } from '../protocol/overview';
-import { oneLine } from '../protocol/text';
 import type { Host } from './host';
-import { inert } from './inert';
+import { inertLine } from './inert';
 import { observe } from './observe';
 import { TextView } from './text-view';
 
@@ -54,7 +53,7 @@ export class SessionTerminal implements vscode.Pseudoterminal {
       this.host.session(this.session) ?? client.overview.value?.sessions.find(({ id }) => id === this.session);
     const live = this.cramped.value ? ' (sized for another screen)' : '';
     const state = !overview.value ? ' (offline)' : session && !isLive(session) ? ' (ended)' : live;
-    return inert(oneLine(session?.name ?? 'Baton')) + state;
+    return inertLine(session?.name ?? 'Baton') + state;
   }
 
   open(dimensions: vscode.TerminalDimensions | undefined): void {

@@ -8,7 +8,7 @@ import { oneLine } from '../protocol/text';
 import { askText, pickOne } from './ask';
 import type { ChangesView } from './changes/view';
 import type { Host } from './host';
-import { inert } from './inert';
+import { inertLine } from './inert';
 import { confirm } from './notify';
 import { setContext } from './observe';
 import { changeSetting } from './options';
@@ -51,8 +51,8 @@ export function sessionCommands(host: Host, surfaces: Surfaces, changes: Changes
       .sort((a, b) => Number(b.id === current) - Number(a.id === current))
       .map((session) => ({
         id: session.id,
-        label: `$(${lookOf(session).icon}) ${inert(oneLine(session.name))}`,
-        description: inert(oneLine(session.title ?? session.cwd)),
+        label: `$(${lookOf(session).icon}) ${inertLine(session.name)}`,
+        description: inertLine(session.title ?? session.cwd),
       }));
     if (!choices.length) throw new Problem(`There is no session to ${purpose}.`);
     const chosen = await pickOne(choices, {

@@ -7,7 +7,7 @@ import type { Agent, Session } from '../protocol/overview';
 import { oneLine } from '../protocol/text';
 import { stateOf, type Agents } from './agents';
 import type { Host } from './host';
-import { inert } from './inert';
+import { inertLine } from './inert';
 import { askOptions, type Options } from './options';
 import { defaultFolder } from './projects';
 import type { Target } from './rows';
@@ -31,8 +31,8 @@ function choicesOf(agents: Agent[], diagnoses: Record<string, Diagnosis>): Choic
     const state = usable(agent) ? `$(warning) ${word}` : [word, next].filter(Boolean).join(' · ');
     return {
       wish: { agent: agent.id, profile },
-      label: inert(oneLine(profile ? `${agent.label} (${profile})` : agent.label)),
-      description: ready ? inert(oneLine(profile ? 'Your profile' : agent.description)) : state,
+      label: inertLine(profile ? `${agent.label} (${profile})` : agent.label),
+      description: ready ? inertLine(profile ? 'Your profile' : agent.description) : state,
       buttons: usable(agent) && agent.chat ? [OPTIONS] : [],
     };
   };

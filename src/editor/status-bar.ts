@@ -3,7 +3,7 @@ import { count } from '../protocol/count';
 import { isLive } from '../protocol/overview';
 import { oneLine } from '../protocol/text';
 import type { Host } from './host';
-import { inert } from './inert';
+import { inertLine } from './inert';
 import { observe } from './observe';
 import { lookOf, waiting } from './status';
 
@@ -20,7 +20,7 @@ function summarize(host: Host): Summary | undefined {
   const tooltip = live.map((session) => `${oneLine(session.name)}: ${lookOf(session).word}`).join('\n');
   const [first, ...others] = waiting(live);
   if (first) {
-    const who = others.length ? `${others.length + 1} sessions need` : `${inert(oneLine(first.name, 24))} needs`;
+    const who = others.length ? `${others.length + 1} sessions need` : `${inertLine(first.name, 24)} needs`;
     return { text: `$(bell-dot) ${who} you`, tooltip, command: 'baton.next', urgent: true };
   }
   const [trouble] = host.troubles.value;

@@ -7,7 +7,7 @@ import type { Session } from '../protocol/overview';
 import { oneLine } from '../protocol/text';
 import { askText, pickOne } from './ask';
 import type { Host } from './host';
-import { inert } from './inert';
+import { inert, inertLine } from './inert';
 import { confirm, notify } from './notify';
 
 /** A dialog does not scroll, so it shows this many lines of a list. */
@@ -36,7 +36,7 @@ export async function switchAgent(host: Host, from: Session): Promise<Session | 
   const choices = successorsOf(from, overview.value?.agents ?? [], found);
   if (!choices.length) throw new Problem(NO_SUCCESSOR);
   const chosen = await pickOne(
-    choices.map((choice) => ({ ...choice, label: inert(oneLine(choice.label)) })),
+    choices.map((choice) => ({ ...choice, label: inertLine(choice.label) })),
     {
       title: 'Continue with another agent',
       placeHolder: 'It gets a digest of the conversation, and this session stops',

@@ -1,4 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
+import { isReady } from '../../src/client/routes';
 import type { RouteInfo } from '../../src/protocol/commands';
 import type { Route } from '../../src/protocol/overview';
 import { Failure, useAction } from '../ui/action';
@@ -21,7 +22,14 @@ export function Routes({ current, attempt, choose, cancel }: RoutesProps) {
   const { client, Button } = useSurface();
   const { run, busy, error } = useAction();
   const [routes, setRoutes] = useState<RouteInfo[]>([]);
-  const load = () => run(async () => setRoutes(await client.call('routes', {})));
+  // They are sorted only once, so that a card stays in its place while the user sets it up.
+  const load = () =>
+    run(async () => {
+      const found = await client.call('routes', {});
+      const place = (info: RouteInfo) =>
+        routes.length ? routes.findIndex(({ route }) => route === info.route) : Number(!isReady(info));
+      setRoutes(found.sort((a, b) => place(a) - place(b)));
+    });
   useEffect(load, []);
   return (
     <>

@@ -7,8 +7,9 @@ import { count } from '../../protocol/count';
 import { Problem } from '../../protocol/errors';
 import { ago, oneLine, reveal } from '../../protocol/text';
 import { pickOne } from '../ask';
+import { Clicks } from '../clicks';
 import type { Host } from '../host';
-import { inert } from '../inert';
+import { inert, inertLine } from '../inert';
 import { observe } from '../observe';
 import { line } from '../rows';
 import { serveContents, sidesOf } from './contents';
@@ -35,8 +36,9 @@ interface Choice {
 
 const run = vscode.commands.executeCommand;
 const hasLines = ({ kind }: ChangedFile) => kind === 'text' || kind === 'link';
+const idOf = ({ status, path }: ChangedFile) => `${status} ${path}`;
 
-function itemOf(file: ChangedFile): vscode.TreeItem {
+function itemOf(file: ChangedFile, clicks: Clicks): vscode.TreeItem {
   const { path, oldPath, status, kind, added, removed, mode, viewed } = file;
   const [icon, color] = LOOKS[status];
   const { Checked, Unchecked } = vscode.TreeItemCheckboxState;
@@ -48,7 +50,7 @@ function itemOf(file: ChangedFile): vscode.TreeItem {
   const { dir, base } = posix.parse(path);
   const said = reveal(line(path, status, facts));
   return {
-    id: `${status} ${path}`,
+    id: idOf(file),
     label: oneLine(reveal(base)),
     description: oneLine(reveal(line(dir, facts))),
     tooltip: said,
@@ -60,7 +62,7 @@ function itemOf(file: ChangedFile): vscode.TreeItem {
       accessibilityInformation: { label: 'Viewed' },
     },
     contextValue: status,
-    command: { command: 'baton.compareChange', title: 'Compare' },
+    command: clicks.on(idOf(file)),
   };
 }
 
@@ -69,11 +71,12 @@ export class ChangesView implements vscode.Disposable {
   private shown: (Choice & { list: ChangeList }) | undefined;
   private loads = 0;
   private readonly changed = new vscode.EventEmitter<void>();
+  private readonly clicks = new Clicks('baton.changedFiles', (id) => run('baton.compareChange', id));
   private readonly view = vscode.window.createTreeView<ChangedFile>('baton.changedFiles', {
     treeDataProvider: {
       onDidChangeTreeData: this.changed.event,
       getChildren: (file) => (file ? [] : this.shown?.list.files),
-      getTreeItem: itemOf,
+      getTreeItem: (file) => itemOf(file, this.clicks),
     },
   });
   private readonly subscriptions: vscode.Disposable;
@@ -82,7 +85,7 @@ export class ChangesView implements vscode.Disposable {
     chooseChanges: () => this.choose(),
     openChanges: () => this.shown && this.show(this.shown),
     closeChanges: () => this.close(),
-    compareChange: () => this.view.selection[0] && this.compare(this.view.selection[0]),
+    compareChange: (id: string) => this.compare(id),
     openChangedFile: ({ path }: ChangedFile) => this.open(path),
     undoShown: () => this.shown && this.undo({ session: this.shown.session, step: this.shown.list.step }),
     undoFile: ({ path }: ChangedFile) =>
@@ -96,6 +99,7 @@ export class ChangesView implements vscode.Disposable {
     this.subscriptions = vscode.Disposable.from(
       this.view,
       this.changed,
+      this.clicks,
       serveContents(host),
       this.view.onDidChangeCheckboxState(({ items }) => {
         for (const [file, state] of items)
@@ -140,11 +144,11 @@ export class ChangesView implements vscode.Disposable {
   private async load({ session, scope, step }: Choice, load = ++this.loads): Promise<ChangeList | undefined> {
     const list = await this.host.client.call('changes', { session, scope, step });
     if (load !== this.loads) return undefined;
-    // While the list is redrawn, VS Code loses the row that a click was meant for.
+    // While the list is redrawn, VS Code loses the row that an action was meant for.
     const kept = this.shown && isDeepStrictEqual(this.shown.list.files, list.files) && this.shown.list.files;
     this.shown = { session, scope, step, list: { ...list, files: kept || list.files } };
     const title = list.base ? `Against ${list.base}` : step && list.steps.find(({ id }) => id === step)?.title;
-    this.view.description = inert(oneLine(line(this.host.session(session)?.name, title || TITLES[scope])));
+    this.view.description = inertLine(line(this.host.session(session)?.name, title || TITLES[scope]));
     this.summarize();
     if (!kept) this.changed.fire();
     return list;
@@ -189,8 +193,9 @@ export class ChangesView implements vscode.Disposable {
     if (chosen?.choice) await this.show(chosen.choice);
   }
 
-  private async compare(file: ChangedFile): Promise<void> {
-    if (!this.shown) return;
+  private async compare(id: string): Promise<void> {
+    const file = this.shown?.list.files.find((each) => idOf(each) === id);
+    if (!this.shown || !file) return;
     if (!hasLines(file) && file.kind !== 'binary') {
       throw new Problem(`Baton has no content of ${oneLine(file.path)} to compare: it is too large, or a submodule.`);
     }

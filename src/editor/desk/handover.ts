@@ -13,7 +13,7 @@ import type { Shown } from '../../protocol/webview';
 import { isWithin } from '../../system/within';
 import { askText, pickOne } from '../ask';
 import type { Host } from '../host';
-import { inert } from '../inert';
+import { inertLine } from '../inert';
 import type { Surfaces } from '../surfaces';
 import { foundIn } from './diagnostics';
 import { pathOf, uriOf } from './places';
@@ -30,15 +30,15 @@ async function sessionFor(host: Host, surfaces: Surfaces, uri: vscode.Uri): Prom
     .sort((a, b) => Number(b.id === surfaces.current) - Number(a.id === surfaces.current))
     .map((session) => ({
       session,
-      label: inert(oneLine(session.name)),
-      description: inert(oneLine(session.title ?? session.cwd)),
+      label: inertLine(session.name),
+      description: inertLine(session.title ?? session.cwd),
     }));
   return (await pickOne(choices, { placeHolder: 'Choose the session to send it to' }))?.session;
 }
 
 async function send(host: Host, { id, name }: Session, parts: (string | false)[]): Promise<void> {
   await host.client.post('prompt', { session: id, text: parts.filter(Boolean).join('\n\n') });
-  vscode.window.setStatusBarMessage(`$(check) Sent to ${inert(oneLine(name))}.`, 5000);
+  vscode.window.setStatusBarMessage(`$(check) Sent to ${inertLine(name)}.`, 5000);
 }
 
 function quote({ cwd }: Session, document: vscode.TextDocument, { start, end }: vscode.Range, text: string): string {
@@ -57,7 +57,7 @@ export async function sendSelection(host: Host, surfaces: Surfaces): Promise<voi
     throw new Problem('This selection is too long for a message. Select less, or name the file in the chat.');
   const session = await sessionFor(host, surfaces, document.uri);
   if (!session) return;
-  const prompt = `What should ${inert(oneLine(session.name))} do with the selection?`;
+  const prompt = `What should ${inertLine(session.name)} do with the selection?`;
   const wish = await askText({ prompt });
   if (wish === undefined) return;
   const quotes = parts.map(({ range, text }) => quote(session, document, range, text));
