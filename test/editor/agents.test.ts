@@ -29,7 +29,7 @@ case "$*" in
 esac`;
 
 async function callApi(method: string, argument: unknown) {
-  await window.command('Notifications: Clear All Notifications');
+  await window.clearToasts();
   await window.command('Guest: Call Baton');
   await enter(window, 'The call', JSON.stringify([method, argument]));
   return window.toasts('Guest:').locator('.notification-list-item-message').textContent();

@@ -5,7 +5,7 @@ import { runSession } from '../rig/session';
 import { button, openDesk, rowAction } from './desk';
 
 test('changes open in the multi-file diff editor, take viewed marks, and are undone by file or by turn', async () => {
-  const { box, vscode, close } = await openDesk({ settings: { 'git.enabled': false } });
+  const { box, vscode, close } = await openDesk();
   onTestFinished(close);
   const sh = (script) => execFileSync('sh', ['-ec', script], { cwd: box.project, env: box.env }).toString();
   sh('git init -q; mkdir src; echo "const old = 1;" > src/a.ts; seq 20 > moved.txt; echo note > notes.md; git add .');

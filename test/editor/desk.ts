@@ -8,7 +8,7 @@ type DeskOptions = Partial<VSCodeOptions> & { agents?: string[] | false };
 
 export async function openDesk({ agents, ...options }: DeskOptions = {}) {
   const box = await makeSandbox({ agents });
-  const vscode = await startVSCode({ ...options, env: box.desktopEnv }).catch(async (error) => {
+  const vscode = await startVSCode({ bare: true, ...options, env: box.desktopEnv }).catch(async (error) => {
     await box.close();
     throw error;
   });

@@ -17,7 +17,7 @@ test("another machine's sessions show in the tree, with chat, terminal and appro
   };
   await pair((await desk.box.baton('pair', '--json')).url);
   await window.toasts('That link is for this machine').waitFor();
-  await window.command('Notifications: Clear All Notifications');
+  await window.clearToasts();
   await pair(` ${(await far.baton('pair', '--json')).url} `);
   await window.rows(/build.*Idle/).waitFor();
   const file = path.join(desk.box.paths.home, 'machines.json');

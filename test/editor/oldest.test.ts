@@ -3,7 +3,7 @@ import { openPhone, launchBrowser } from '../rig/browser';
 import { button, chatIn, openDesk, pairPhone, send } from './desk';
 
 test('in the oldest VS Code and with no agent, the walkthrough leads to an approval on the phone', async () => {
-  const desk = await openDesk({ agents: false, oldest: true });
+  const desk = await openDesk({ agents: false, oldest: true, bare: false });
   onTestFinished(desk.close);
   const browser = await launchBrowser();
   onTestFinished(() => browser.close());

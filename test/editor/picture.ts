@@ -13,7 +13,7 @@ const SCALE = 1.5;
 
 const settings = { 'workbench.colorTheme': 'Dark Modern', 'terminal.integrated.fontSize': 12 };
 const browser = await launchBrowser();
-const { box, vscode, close } = await openDesk({ settings, viewport: WINDOW, scale: SCALE });
+const { box, vscode, close } = await openDesk({ bare: false, settings, viewport: WINDOW, scale: SCALE });
 try {
   const [shop, docs] = ['shop', 'docs'].map((name) => path.join(box.home, name));
   for (const folder of [shop, docs]) {
@@ -48,7 +48,7 @@ try {
   await window.command('View: Close Editor');
   await (await chatIn(window)).locator('.card', { hasText: 'npm test' }).waitFor();
   await until(async () => (await window.terminalText()).includes('Do you want to proceed?'), 'the dialog');
-  await window.command('Notifications: Clear All Notifications');
+  await window.clearToasts();
   await phone.locator('.card.closed').waitFor({ state: 'hidden' });
   await window.page.mouse.move(200, 600);
 

@@ -59,6 +59,7 @@ beforeAll(async () => {
   [browser, desk] = await Promise.all([
     launchBrowser(),
     openDesk({
+      bare: false,
       extensions: [path.join(import.meta.dirname, 'late-server')],
       settings: { 'baton.testAfterTurn': true, 'files.autoSave': 'off' },
     }),

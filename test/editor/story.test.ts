@@ -3,18 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { launchBrowser, openPhone } from '../rig/browser';
-import {
-  activeTab,
-  badge,
-  button,
-  chatIn,
-  composer,
-  openDesk,
-  pairPhone,
-  send,
-  startAgent,
-  statusBar,
-} from './desk';
+import { activeTab, badge, button, chatIn, composer, openDesk, pairPhone, send, startAgent, statusBar } from './desk';
 
 /** Steps 1 to 4, which hold wherever the host runs. */
 async function playToApproval(settings: object) {
@@ -56,7 +45,7 @@ async function playToApproval(settings: object) {
   await pairPhone(window, phone);
   await phone.getByText('Thought it over.').waitFor();
   await window.toasts('is now paired').getByRole('button', { name: 'Revoke' }).waitFor();
-  await window.command('Notifications: Clear All Notifications');
+  await window.clearToasts();
   await window.command('View: Close Editor');
   chat = await chatIn(window);
 

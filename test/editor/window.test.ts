@@ -202,6 +202,7 @@ test('a host that dies is reported and stays down, and a prompt waits through a 
   let chat = await chatIn(window);
   await chat.getByText('Offline since').waitFor();
   await window.page.locator('.sidebar .message', { hasText: /Start it again to resume them\.$/ }).waitFor();
+  await window.clearToasts();
   await send(chat, 'written while offline');
   await chat.getByText('written while offline').waitFor();
   await window.reload();
@@ -210,6 +211,8 @@ test('a host that dies is reported and stays down, and a prompt waits through a 
   expect(await desk.running()).toBe(false);
 
   await button(chat, 'Start host').click();
+  await window.toasts('Resume all').waitFor();
+  await window.clearToasts();
   await button(chat, 'Resume').click();
   await chat.locator('.card').waitFor();
   expect(await chat.getByText('written while offline').count()).toBe(1);
@@ -220,7 +223,13 @@ test('a host that hangs is reported until it answers again', async () => {
   const { pid } = await desk.box.baton('status', '--json');
   const message = window.page.locator('.sidebar .message', { hasText: 'does not answer' });
   process.kill(pid, 'SIGSTOP');
-  await message.waitFor({ timeout: 60_000 }).finally(() => process.kill(pid, 'SIGCONT'));
+  try {
+    // A new connection waits five seconds for its greeting. One that is up would first wait twenty for its next ping.
+    await window.reload();
+    await message.waitFor();
+  } finally {
+    process.kill(pid, 'SIGCONT');
+  }
   await message.waitFor({ state: 'hidden' });
   await expect.poll(() => window.rows('Needs you').count()).toBe(1);
 });

@@ -8,6 +8,7 @@ import { promisify } from 'node:util';
 import { resolveCliArgsFromVSCodeExecutablePath } from '@vscode/test-electron';
 import { _electron, type Page } from 'playwright-core';
 import { launchBrowser } from './browser';
+import { pollBriskly } from './polling';
 import { installStopwatch } from './stopwatch';
 
 const ROOT = path.join(import.meta.dirname, '../..');
@@ -26,6 +27,7 @@ const SETTINGS = {
   'window.autoDetectColorScheme': false,
   'window.dialogStyle': 'custom',
   'window.menuStyle': 'custom',
+  'workbench.reduceMotion': 'on',
   // Only the DOM renderer keeps a terminal's text readable.
   'terminal.integrated.gpuAcceleration': 'off',
 };
@@ -35,6 +37,8 @@ export interface VSCodeOptions {
   env: Record<string, string | undefined>;
   /** The oldest VS Code that `engines` names, in place of the newest. */
   oldest?: boolean;
+  /** Without the built-in extensions, such as languages, themes and Git, which take a second of each window's start. */
+  bare?: boolean;
   settings?: object;
   /** Folders are trusted unless this is false. */
   trusted?: boolean;
@@ -47,7 +51,7 @@ export interface VSCodeOptions {
 /** Polls until `probe` gives something truthy. A throw counts as "not yet". */
 export async function until<T>(probe: () => T | Promise<T>, what: string, timeout = 45_000) {
   let cause;
-  for (const end = Date.now() + timeout; Date.now() < end; await sleep(100)) {
+  for (const end = Date.now() + timeout; Date.now() < end; await sleep(50)) {
     try {
       const value = await probe();
       if (value) return value;
@@ -91,12 +95,15 @@ export async function startVSCode(options: VSCodeOptions) {
     const desktopCode = process.env[`${prefix}DESKTOP_CODE`];
     const bin = desktopCode || process.env[`${prefix}CODE_SERVER`];
     if (!bin) throw new Error(`No VS Code was found. Run \`npm test\`, or set ${prefix}CODE_SERVER.`);
+    const args = [...profile, '--disable-telemetry'];
+    if (options.trusted !== false) args.push('--disable-workspace-trust');
+    if (options.bare) args.push('--builtin-extensions-dir', fs.mkdtempSync(`${dir}/none-`));
     const setup = {
       bin,
       dir,
       cleanups,
       install: [...profile, '--install-extension', `${dir}/baton.vsix`],
-      args: [...profile, '--disable-telemetry', ...(options.trusted === false ? [] : ['--disable-workspace-trust'])],
+      args,
     };
     const openPage = await (desktopCode ? desktop : codeServer)(setup, options);
     /** Opens a window on `folder`, or an empty one. */
@@ -114,7 +121,9 @@ async function codeServer({ bin, dir, cleanups, install, args }, { env: given, v
   // Its launcher runs the first `node` on PATH, and needs the one installed beside it.
   const PATH = path.dirname(bin) + path.delimiter + given.PATH;
   const env = { ...given, PATH, XDG_DATA_HOME: `${dir}/xdg`, EXTENSIONS_GALLERY: '{}' };
-  await run(bin, [...config, ...install], { env });
+  const launching = launchBrowser();
+  cleanups.push(() => launching.then((browser) => browser.close(), Boolean));
+  const [browser] = await Promise.all([launching, run(bin, [...config, ...install], { env })]);
 
   const local = ['--bind-addr', '127.0.0.1:0', '--disable-update-check', '--disable-proxy'];
   const server = spawn(bin, [...config, ...args, ...local], { env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
@@ -129,11 +138,11 @@ async function codeServer({ bin, dir, cleanups, install, args }, { env: given, v
     },
   );
 
-  const browser = await launchBrowser();
-  cleanups.push(() => browser.close());
   const context = await browser.newContext({
     viewport: viewport ?? { width: 1400, height: 900 },
     deviceScaleFactor: scale,
+    // The server would compress the workbench anew for each window.
+    extraHTTPHeaders: { 'accept-encoding': 'identity' },
     permissions: ['clipboard-read', 'clipboard-write'],
   });
   return async (folder?: string) => {
@@ -174,10 +183,12 @@ export class Workbench {
   constructor(page: Page) {
     this.page = page;
     page.setDefaultTimeout(45_000);
+    pollBriskly(page);
   }
 
+  /** Waits until the window knows of Baton: a palette that is opened earlier lacks its commands. */
   async ready() {
-    await this.page.locator('.monaco-workbench .statusbar-item').first().waitFor();
+    await this.page.locator('.activitybar [aria-label^="Baton"]').first().waitFor();
     return this;
   }
 
@@ -238,6 +249,11 @@ export class Workbench {
   /** The notification toasts that have this text. */
   toasts(text?: string | RegExp) {
     return this.page.locator('.notifications-toasts .notification-list-item').filter({ hasText: text });
+  }
+
+  /** A click on something under a toast would wait until that has timed out. */
+  clearToasts() {
+    return this.command('Notifications: Clear All Notifications');
   }
 
   /** Reloads the window, which starts a new extension host. */
