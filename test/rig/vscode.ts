@@ -198,13 +198,19 @@ export class Workbench {
     const has = this.page.locator('.label-name', { hasText: new RegExp(`${label.replace(/\W/g, '\\$&')}$`) });
     const row = this.page.locator('.quick-input-list .monaco-list-row', { has }).first();
     const input = this.page.locator('.quick-input-box input');
+    let timeout = 200;
     await until(async () => {
+      // An open palette does not list a command that has come to apply since. A busy machine gets more time each round.
+      timeout = Math.min(timeout * 2, 5000);
       if (!(await input.isVisible())) await this.page.keyboard.press('F1');
-      await input.fill(`>${label}`, { timeout: 2000 });
-      await row.click({ timeout: 2000 }).catch(async (error) => {
+      await input.fill(`>${label}`, { timeout });
+      try {
+        await row.waitFor({ timeout });
+        await row.click({ timeout: 5000 });
+      } catch (error) {
         await this.page.keyboard.press('Escape');
         throw error;
-      });
+      }
       return true;
     }, `the command "${label}"`);
   }
