@@ -17,6 +17,9 @@ import type { Abroad, Message, Messages } from './messages';
 import { freeName } from './names';
 import type { Sessions } from './sessions';
 
+/** How long the end of a link shows. There is nothing to mend, and the log keeps it. */
+const NEWS_LASTS = 60 * 60_000;
+
 const Link = v.object({
   /** Where the other machine dials, its id among the paired devices. */
   id: v.string(),
@@ -36,7 +39,8 @@ export interface LinkParts {
   overview: Topic<Overview, OverviewAction>;
   sessions: Sessions;
   revoke(device: string): void;
-  problem(error: unknown): void;
+  /** Returns what withdraws it. */
+  problem(error: unknown): () => void;
 }
 
 const addressOf = (name: string, link: Link) => `${oneLine(name, MAX_NAME)}@${link.name}`;
@@ -142,7 +146,8 @@ export class Links implements Abroad {
     if (!keys) return;
     const { Peer } = await import('../bridge/peer');
     const revoked = () => {
-      this.parts.problem(`${this.get(id).name} has ended its link with this machine. \`baton link\` makes a new one.`);
+      const news = `${this.get(id).name} has ended its link with this machine. \`baton link\` makes a new one.`;
+      setTimeout(this.parts.problem(news), NEWS_LASTS).unref();
       this.attempt(() => this.forget(id));
     };
     const office = { post: () => this.postFor(id), take: (post: Post) => this.take(id, post), revoked };
