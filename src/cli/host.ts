@@ -117,6 +117,9 @@ export async function listProjects(options: Format): Promise<void> {
 
 export async function changeProjects(command: 'addProject' | 'removeProject', folder: string, options: Format) {
   const path = resolve(folder);
-  await (await connect()).call(command, { path });
+  const host = await connect();
+  await host.call(command, { path });
+  // With a damaged list, the change lasts only as long as the host.
+  for (const problem of (await host.state()).problems) note(problem);
   print(options, { path }, () => `${command === 'addProject' ? 'Added' : 'Removed'} the project ${path}.`);
 }

@@ -20,7 +20,7 @@ function numbers(paths: Paths): number[] {
   try {
     return readdirSync(paths.run).flatMap((name) => /^host-(\d+)\.json$/.exec(name)?.slice(1).map(Number) ?? []);
   } catch (error) {
-    if (errorCode(error) === 'ENOENT') return [];
+    if (errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR') return [];
     throw error;
   }
 }
