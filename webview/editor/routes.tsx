@@ -81,7 +81,7 @@ function RouteCard({ info, inUse, attempt, checking, choose, recheck }: CardProp
       </h2>
       <p>{info.description}</p>
       <ul class="facts">
-        <Fact holds={info.awayFromHome} yes="Works away from home" no="Not away from home" />
+        <Fact holds={info.awayFromHome} yes="Works away from home" no="Local only" />
         <Fact holds={info.push} yes="Allows push" no="No push" />
         <Fact holds={info.stableAddress} yes="Keeps its address" no="Its address can change" />
       </ul>
