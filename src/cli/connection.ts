@@ -6,7 +6,7 @@ import { LOCAL_WINDOW } from '../protocol/channel';
 import type { Args, Command, Result } from '../protocol/commands';
 import { Problem, Refusal } from '../protocol/errors';
 import type { Overview, Session } from '../protocol/overview';
-import { oneLine } from '../protocol/text';
+import { fold, oneLine } from '../protocol/text';
 import { filterEnv } from '../system/environment';
 import { batonHome, pathsIn } from '../system/paths';
 import { showProgress, SLOW } from './progress';
@@ -85,7 +85,6 @@ export function disconnect(): void {
 
 /** Looks up by id, then by name, then by name in any letter case. It never guesses between two. */
 export function find<T extends { id: string; name: string }>(all: T[], key: string, what: string, list: string): T {
-  const fold = (text: string) => text.normalize().toLowerCase();
   const tests = [(t: T) => t.id === key, (t: T) => t.name === key, (t: T) => fold(t.name) === fold(key)];
   const [match, ...others] = tests.map((test) => all.filter(test)).find(({ length }) => length) ?? [];
   if (!match) throw new Problem(`There is no ${what} "${oneLine(key)}". See \`${list}\`.`);

@@ -1,6 +1,6 @@
 import type { Answer } from '../../protocol/commands';
 import type { Option, Request } from '../../protocol/overview';
-import { ALLOW, DENY, textOf, type ToolInput } from '../calls';
+import { ALLOW, DENY, questionCard, textOf, type ToolInput } from '../calls';
 import { diffOf, inputOf } from './tools';
 
 interface Suggestion {
@@ -66,8 +66,7 @@ export function cardOf(event: ToolEvent): Card {
       multiple: multiSelect,
       choices: options.map(({ label, description = '' }) => ({ label, description })),
     }));
-    const title = questions.length > 1 ? `Answer ${questions.length} questions` : 'Answer a question';
-    return { kind: 'question', title, questions, options: [ALLOW, DENY] };
+    return questionCard(questions);
   }
   if (name === 'ExitPlanMode') {
     const options = [ALLOW, ...always('Allow and accept edits', [setMode('acceptEdits')]), DENY];

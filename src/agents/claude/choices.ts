@@ -5,6 +5,7 @@ import { oneLine, plain } from '../../protocol/text';
 import type { Details } from '../../protocol/timeline';
 import { runProgram } from '../../runtime/run';
 import type { Setup } from '../adapter';
+import { named } from '../details';
 
 /** What Claude Code offers, as it tells a program that embeds it. */
 export interface Offer {
@@ -51,7 +52,6 @@ export function settingsOf({ models }: Offer, values: Record<string, string | un
     choices,
     value: values[id] ?? null,
   });
-  const named = (value: string) => ({ value, label: value.charAt(0).toUpperCase() + value.slice(1) });
   // Bypassing is for the user's own arguments to choose.
   const modes = MODES.filter(({ value }) => value !== 'bypassPermissions' || value === values['mode']);
   return [

@@ -1,6 +1,6 @@
 import type { Answer } from '../../protocol/commands';
 import type { Option, Request } from '../../protocol/overview';
-import { ALLOW, DENY } from '../calls';
+import { ALLOW, DENY, questionCard } from '../calls';
 import { diffOf, type FileChange } from './tools';
 
 type Decision = string | { acceptWithExecpolicyAmendment?: { execpolicy_amendment: string[] } };
@@ -106,7 +106,6 @@ export function cardOf(method: string, asked: Asked, cwd: string, changes?: File
   }
   // A secret is typed where it stays hidden.
   if (method === 'item/tool/requestUserInput' && questions?.every(({ isSecret }) => !isSecret)) {
-    const title = questions.length > 1 ? `Answer ${questions.length} questions` : 'Answer a question';
     const shown = questions.map(({ question: text, header, options }) => ({
       text,
       header,
@@ -114,7 +113,7 @@ export function cardOf(method: string, asked: Asked, cwd: string, changes?: File
       choices: options ?? [],
     }));
     return {
-      shown: { ...approval, kind: 'question', title, questions: shown },
+      shown: { ...approval, ...questionCard(shown) },
       reply: ({ option, answers = [] }) => ({
         answers: Object.fromEntries(
           option === 'deny' ? [] : questions.map(({ id }, index) => [id, { answers: answers[index] }]),

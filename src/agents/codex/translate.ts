@@ -1,4 +1,5 @@
 import type { Details, Item, Tool, Usage } from '../../protocol/timeline';
+import { percentLeft } from '../details';
 import { stopped, type Translator } from '../transcript';
 import { callOf, diffOf, imagesOf, objectIn, outcomeOf, textOf, type Part } from './tools';
 
@@ -227,6 +228,6 @@ const failure = (message: string, place: Place): Item[] => [
 
 function usageOf(info: NonNullable<Payload['info']>): Usage {
   const { total_token_usage: total, last_token_usage: last, model_context_window: window } = info;
-  const left = window ? { contextLeft: Math.max(0, Math.round(100 - (100 * last.total_tokens) / window)) } : {};
+  const left = window ? { contextLeft: percentLeft(last.total_tokens, window) } : {};
   return { inputTokens: total.input_tokens, outputTokens: total.output_tokens, ...left };
 }
