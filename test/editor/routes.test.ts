@@ -16,6 +16,7 @@ test('the pairing tab leads from no Tailscale to a QR code and back, and joins a
   const panel = await window.webview('.pairing');
   const card = panel.getByRole('group', { name: 'Tailscale' });
   await card.getByRole('link', { name: 'https://tailscale.com/download' }).waitFor();
+  expect(await panel.locator('.route h2').first().textContent()).toMatch(/This Wi-Fi|This computer/);
 
   const tailscale = standIn(desk.box.bin, 'tailscale');
   standIn(desk.box.bin, 'cloudflared');
