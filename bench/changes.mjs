@@ -3,12 +3,16 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { when } from '../src/client/when';
 import { randomId } from '../src/protocol/ids';
 import { many, percentile, scaled, timed } from './measures.mjs';
 
 const lines = (count, mark) => Array.from({ length: count }, (_, at) => `const line${at} = '${mark}';\n`).join('');
 
 async function changes({ box, defer }) {
+  // A host with no client would end while the files are made.
+  const client = box.connect();
+  await when(() => client.overview.value);
   const cwd = path.join(box.root, 'large');
   const file = (at) => path.join(cwd, `part${at % 50}`, `module${at % scaled(2500)}`, `file${at}.ts`);
   if (!fs.existsSync(cwd)) {
@@ -16,13 +20,13 @@ async function changes({ box, defer }) {
       if (at < scaled(2500)) fs.mkdirSync(path.dirname(file(at)), { recursive: true });
       fs.writeFileSync(file(at), lines(40, at));
     }
-    const pack = 'git -c core.bigFileThreshold=1 add .';
+    // In parts, because git compares each file that it packs this way with all the earlier ones.
+    const pack = 'for part in part*; do git -c core.bigFileThreshold=1 add $part; done';
     execFileSync('sh', ['-ec', `git init -q; ${pack}`], { cwd, env: box.env });
   }
   fs.writeFileSync(file(0), lines(2500, 'before'));
   // Git reads a file again for as long as it is as new as the index.
   await sleep(1100);
-  const client = box.connect();
   const session = randomId();
   defer(() => client.call('remove', { session }).finally(() => client.close()));
   const list = () => client.call('changes', { session, scope: 'session' });
