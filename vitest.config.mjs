@@ -17,11 +17,11 @@ export default defineConfig({
     // It gives the reason for each test that is skipped.
     ...(process.platform !== 'linux' && { reporters: ['verbose'] }),
     projects: [
-      project('unit', { testTimeout: 30_000, sequence: { groupOrder: 0 } }),
+      project('unit', { testTimeout: 30_000 }),
       // The built host with real agents, through the CLI, the socket and the browser.
-      project('system', { testTimeout: 120_000, hookTimeout: 120_000, sequence: { groupOrder: 1 } }),
-      // The packaged extension in a real VS Code, one file at a time.
-      project('editor', { testTimeout: 300_000, hookTimeout: 180_000, maxWorkers: 1, sequence: { groupOrder: 2 } }),
+      project('system', { testTimeout: 120_000, hookTimeout: 120_000 }),
+      // The packaged extension in a real VS Code.
+      project('editor', { testTimeout: 300_000, hookTimeout: 180_000 }),
     ],
   },
 });

@@ -6,6 +6,7 @@ import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 import { when } from '../../src/client/when';
 import { INSECURE_HOST, launchBrowser, openPhone } from './browser';
+import { pollBriskly } from './polling';
 import { makeSandbox } from './sandbox';
 
 /** A proxy to the bridge, which counts its bytes. Without `requests` or `replies`, it swallows that direction. */
@@ -102,6 +103,7 @@ export function usePhoneRig(sandbox = {}) {
     const network = await startNetwork(Number(new URL(url).port));
     const origin = `http://${insecure ? INSECURE_HOST : '127.0.0.1'}:${network.port}`;
     const page = await openPhone(rig.browser, options);
+    pollBriskly(page);
     const faults: string[] = [];
     page.on('pageerror', (error) => faults.push(error.message));
     page.on('console', (line) => /Content.Security.Policy/.test(line.text()) && faults.push(line.text()));
