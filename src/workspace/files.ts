@@ -8,7 +8,7 @@ import { filterEnv } from '../system/environment';
 import { findExecutable } from '../system/executable';
 
 const MAX_MATCHES = 30;
-const MAX_LISTED = 200_000;
+const MAX_LISTED = 500_000;
 const LIST_WITHIN = 3000;
 /** One listing serves the keystrokes of one search. */
 const KEEP_FOR = 5000;
