@@ -126,8 +126,8 @@ export interface Driver {
   opening?(message: Pick<Outgoing, 'text'>, signal: AbortSignal): Promise<Driver['send']>;
   /** Interrupts the running turn. A repeat does no harm. */
   interrupt(): void;
-  /** Resolves to whether this answer was the one that counted. */
-  answer(request: string, answer: Answer): Promise<boolean>;
+  /** Resolves to whether this answer was the one that counted. `unsaid`: it did, but its reason must follow as a prompt. */
+  answer(request: string, answer: Answer): Promise<boolean | 'unsaid'>;
   /** Changes a reported setting, and reports it. `restart` asks for a new launch with it in `settings`. */
   configure?(setting: string, value: string): Promise<void | 'restart'>;
   /** One call of `baton hook`. Resolves to its output; `gone` aborts when the hook has ended. */

@@ -24,7 +24,7 @@ export class Requests {
   private hooksBack: Promise<void> | undefined;
 
   constructor(
-    private readonly session: Pick<Session, 'journal' | 'runner' | 'timeline'>,
+    private readonly session: Pick<Session, 'journal' | 'queue' | 'runner' | 'timeline'>,
     private readonly changes: Changes,
     private readonly changed: () => void,
   ) {}
@@ -46,7 +46,7 @@ export class Requests {
 
   /** A repeat, after a lost reply or a crash, waits for the first try and learns from the journal how that went. */
   answer(args: Args<'answer'>, by: string): Promise<Result<'answer'>> {
-    const { journal, runner, timeline } = this.session;
+    const { journal, queue, runner, timeline } = this.session;
     const receipt = `answer ${args.id} to ${args.request}`;
     return inTurn(receipt, async () => {
       if (journal.get(receipt) === 'delivered') return 'delivered';
@@ -64,7 +64,9 @@ export class Requests {
       journal.note(receipt, 'sending');
       try {
         ask?.answer(args);
-        if (ask || (await runner.driver?.answer(request.id, args))) outcome = 'delivered';
+        const taken = ask || (await runner.driver?.answer(request.id, args));
+        if (taken) outcome = 'delivered';
+        if (taken === 'unsaid') queue.add({ id: args.id, text: args.message ?? '' }, by);
       } finally {
         journal.note(receipt, outcome);
       }

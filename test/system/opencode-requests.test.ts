@@ -73,7 +73,7 @@ test('questions are answered or dismissed, and an interrupt leaves none behind',
   await agent.status('idle');
   await agent.send('mock:ask');
   await agent.answer(await agent.request('question'), 'deny', { message: 'ask the designer' });
-  await agent.said('ask the designer');
+  await agent.said('You said: ask the designer');
 
   const { api, session } = serverOf(rig.box, agent);
   await agent.send('mock:ask');
@@ -91,7 +91,7 @@ test('questions are answered or dismissed, and an interrupt leaves none behind',
   expect(await api.get('/permission')).toEqual([]);
   await expect
     .poll(() => toolsOf(agent).map(({ tool }) => tool.state))
-    .toEqual(['done', 'denied', 'done', 'stopped', 'stopped']);
+    .toEqual(['done', 'denied', 'denied', 'stopped', 'stopped']);
   expect(agent.items.filter(({ error }) => error)).toEqual([]);
   await agent.matchesStore();
 });

@@ -40,14 +40,9 @@ export function cardOf(asked: Asked, call: Part | undefined, cwd: string): Shown
 
 /** The path and the body of the call that gives this answer. */
 export function replyOf({ id, questions }: Asked, { option, message, answers }: Answer): [string, object] {
-  // With a reason the model carries on. Without one the turn ends.
-  const reason = message?.trim() || undefined;
-  if (questions) {
-    if (option === 'deny' && !reason) return [`/question/${id}/reject`, {}];
-    // A rejection has no place for words.
-    const given = option === 'deny' ? questions.map(() => [`I will not answer this: ${reason}`]) : answers;
-    return [`/question/${id}/reply`, { answers: given }];
-  }
-  const refusal = { reply: 'reject', message: reason };
+  // A reason cannot go as the answer: any answer but "No" approves a plan.
+  if (questions) return option === 'deny' ? [`/question/${id}/reject`, {}] : [`/question/${id}/reply`, { answers }];
+  // With a message the model carries on. Without one the turn ends.
+  const refusal = { reply: 'reject', message: message?.trim() || undefined };
   return [`/permission/${id}/reply`, option === 'deny' ? refusal : { reply: option === 'always' ? 'always' : 'once' }];
 }

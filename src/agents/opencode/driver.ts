@@ -132,8 +132,10 @@ export class OpenCodeDriver implements Driver {
       .finally(() => ((this.interrupting = undefined), this.changed()));
   }
 
-  answer(request: string, answer: Answer): Promise<boolean> {
-    return this.follower.requests.answer(request, answer);
+  async answer(request: string, answer: Answer): Promise<boolean | 'unsaid'> {
+    const isQuestion = this.state.requests.some(({ id, kind }) => id === request && kind === 'question');
+    const counted = await this.follower.requests.answer(request, answer);
+    return counted && isQuestion && answer.option === 'deny' && answer.message?.trim() ? 'unsaid' : counted;
   }
 
   async configure(setting: string, value: string): Promise<void> {
