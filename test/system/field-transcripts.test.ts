@@ -112,6 +112,11 @@ test("after 500 events offline, and 500 more across a crash of the host, the pho
     expected.push(...texts);
     fs.appendFileSync(file, texts.map((text) => record('assistant', [{ type: 'text', text }])).join(''));
     if (crash) {
+      // As when the hook that shows text is slower than the one that ends its turn.
+      const events = path.join(rig.box.paths.run, 'launches', desk.state.launch, 'events.jsonl');
+      const shown = () => /^.*"MessageDisplay".*\n/m.exec(fs.readFileSync(events, 'utf8'))?.[0];
+      await expect.poll(shown).toBeDefined();
+      fs.appendFileSync(events, shown());
       const pid = await hostPid();
       process.kill(pid, 'SIGKILL');
       await expect.poll(hostPid).not.toBe(pid);

@@ -121,7 +121,10 @@ export class ClaudeDriver implements Driver {
   /** For an adoption. Of the events so far, only the newest conversation and the running turn still matter. */
   catchUp(): this {
     const events: HookEvent[] = [];
+    const ended = new Set<string | undefined>();
     for (const event of this.newEvents()) {
+      // Hooks run side by side, so a turn's text can stand after its end.
+      if (event.hook_event_name === 'MessageDisplay' && event.prompt_id && ended.has(event.prompt_id)) continue;
       const kept = (name: HookEvent['hook_event_name']) =>
         events.findLast((each) => each.hook_event_name === name) ?? [];
       const over = ['Stop', 'StopFailure', 'Interrupt'].includes(event.hook_event_name ?? '');
@@ -129,6 +132,7 @@ export class ClaudeDriver implements Driver {
       if (event.hook_event_name === 'PreToolUse') this.approvals.announce(event.tool_use_id, event);
       else if (over) this.approvals.end();
       else if (event.hook_event_name === 'SubagentStop' && event.agent_id) this.approvals.end(event.agent_id);
+      if (over) for (const { prompt_id } of [...events, event]) ended.add(prompt_id);
       if (over) events.splice(0, Infinity, ...[kept('SessionStart'), kept(undefined)].flat());
       if (event.hook_event_name !== 'PreToolUse' && (!over || event.hook_event_name === 'Stop')) events.push(event);
     }
