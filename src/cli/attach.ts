@@ -92,6 +92,8 @@ export async function attachTo(host: Connection, { id, name }: Session): Promise
   }
   if (!ending) return note(`Detached. ${name} keeps running: \`baton attach ${id}\` returns to it.`);
   if (ending.status === 'failed') throw new Problem(`${name} failed. ${ending.reason ?? ''}`);
+  if (ending.cutOff)
+    throw new Problem(`${name} was cut off when Baton's host stopped. \`baton resume ${id}\` carries on.`);
   note(`${name} has ended.`);
 }
 

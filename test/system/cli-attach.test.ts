@@ -123,5 +123,6 @@ test('it says so when the host dies', async () => {
   const { sees } = terminal('run', 'demo');
   await sees('scripted demo');
   process.kill((await box.baton('status', '--json')).pid, 'SIGKILL');
-  await sees(/host is not running[^]*code 1, restored/);
+  // The next host may be there before the command has noticed.
+  await sees(/(host is not running|cut off when Baton's host stopped)[^]*code 1, restored/);
 });
