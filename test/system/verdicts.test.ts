@@ -60,6 +60,7 @@ test('a push carries the verdict, and a window that is untrusted, silent or clos
   expect(await undo('back')).toBe('1 file changed · undone');
   expect(phone.overview.value.sessions[0].verdict).toMatchObject({ text: '', bad: false });
   expect(await undo('forth', 'back')).toBe('1 file changed · 1 new error');
+  await expect.poll(() => phone.overview.value.sessions[0].verdict).toMatchObject({ bad: true });
 
   window.onAsk = ({ question }) => question === 'check' && window.close();
   await phone.call('setPush', { previews: false });

@@ -15,6 +15,11 @@ import { afterUndos, readVerdicts } from './verdicts';
 import { Windows } from './windows';
 
 const NO_VERDICT = { text: '', pending: false, bad: false };
+const wordsFor = (verdict: Verdict) => ({
+  text: verdictText(verdict),
+  pending: isPending(verdict),
+  bad: isBad(verdict),
+});
 
 /** What the editor's windows know, as it concerns the sessions: verdicts, tasks and unsaved files. */
 export class Desk {
@@ -40,7 +45,8 @@ export class Desk {
   undid(session: Session): void {
     this.judges.get(session)?.newest.overtaken.abort('An undo came first.');
     this.undos.set(session, this.revise());
-    this.headline(session, NO_VERDICT);
+    const last = this.verdicts(session).verdicts.at(-1);
+    this.headline(session, last && last.undone !== 'all' && !isPending(last) ? wordsFor(last) : NO_VERDICT);
   }
 
   began(session: Session): void {
@@ -78,8 +84,7 @@ export class Desk {
     const publish = () => {
       if (isDeepStrictEqual(verdict, noted) || !this.summary(id)) return;
       session.journal.verdicts.append({ revision: this.revise(), verdict: (noted = verdict) });
-      const words = { text: verdictText(verdict), pending: isPending(verdict), bad: isBad(verdict) };
-      this.headline(session, signal.aborted ? (this.summary(id)?.verdict ?? NO_VERDICT) : words);
+      this.headline(session, signal.aborted ? (this.summary(id)?.verdict ?? NO_VERDICT) : wordsFor(verdict));
     };
     const found = (values: Partial<Verdict>) => {
       verdict = { ...verdict, ...values };
