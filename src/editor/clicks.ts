@@ -15,11 +15,17 @@ export class Clicks implements vscode.Disposable {
   on(row: string): vscode.Command {
     const command = `_${this.view}.click ${row}`;
     const run = () => this.clicked(row);
-    if (!this.commands.has(command)) this.commands.set(command, vscode.commands.registerCommand(command, run));
+    if (!this.commands.has(row)) this.commands.set(row, vscode.commands.registerCommand(command, run));
     return { command, title: 'Open' };
   }
 
+  /** Releases the commands of all other rows. */
+  keep(rows: string[]): void {
+    const kept = new Set(rows);
+    for (const [row, command] of this.commands) if (!kept.has(row) && this.commands.delete(row)) command.dispose();
+  }
+
   dispose(): void {
-    for (const command of this.commands.values()) command.dispose();
+    this.keep([]);
   }
 }

@@ -106,6 +106,7 @@ export class RowsView implements vscode.Disposable {
           if (updated.length) changed.fire(updated);
           return;
         }
+        clicks.keep(flatten([...rows, ...next]).map((row) => row.id));
         rows = next;
         changed.fire(undefined);
       }),

@@ -146,6 +146,7 @@ export class ChangesView implements vscode.Disposable {
     if (load !== this.loads) return undefined;
     // While the list is redrawn, VS Code loses the row that an action was meant for.
     const kept = this.shown && isDeepStrictEqual(this.shown.list.files, list.files) && this.shown.list.files;
+    this.clicks.keep([...(this.shown?.list.files ?? []), ...list.files].map(idOf));
     this.shown = { session, scope, step, list: { ...list, files: kept || list.files } };
     const title = list.base ? `Against ${list.base}` : step && list.steps.find(({ id }) => id === step)?.title;
     this.view.description = inertLine(line(this.host.session(session)?.name, title || TITLES[scope]));
