@@ -91,7 +91,7 @@ async function stream(run) {
     await page.waitForFunction(
       () =>
         !document.querySelector('.working') &&
-        document.querySelector('.markdown > p:last-child')?.textContent === 'That is all.',
+        document.querySelector('.markdown')?.lastChild?.textContent.endsWith('That is all.'),
       0,
       { polling: 250, timeout: 0 },
     );

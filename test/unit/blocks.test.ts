@@ -1,3 +1,5 @@
+import v8 from 'node:v8';
+import vm from 'node:vm';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { lexBlocks } from '../../webview/ui/blocks';
@@ -24,4 +26,15 @@ test('only the tail of a long answer is lexed again', () => {
   const after = lexBlocks((tail) => (lexed.push(tail), lex(tail)), `${text}More`, before);
   expect(lexed.join('').length).toBeLessThan(100);
   expect(after.tokens[0]).toBe(before.tokens[0]);
+});
+
+test('a streamed answer keeps no earlier versions of its text', () => {
+  v8.setFlagsFromString('--expose-gc');
+  const collect = vm.runInNewContext('gc');
+  const used = () => (collect(), v8.getHeapStatistics().used_heap_size);
+  const before = used();
+  let [text, blocks] = ['', undefined];
+  for (let n = 0; n < 500; n++) blocks = lexBlocks(lex, (text += `${'word '.repeat(80)}${n}\n\n`), blocks);
+  expect(used() - before).toBeLessThan(10e6);
+  expect(blocks.tokens).toHaveLength(1000);
 });

@@ -26,5 +26,7 @@ export function lexBlocks(lex: (text: string) => Token[], text: string, before?:
     [index, length] = [index + 1, length + raw.length];
     if (type === 'space') [kept, keptLength] = [index, length];
   }
-  return { source, kept, keptLength, tokens: earlier.slice(0, kept).concat(lex(source.slice(keptLength))) };
+  // A slice keeps the whole of its string alive, so each token would hold one version of the entire text.
+  const tail = structuredClone(source.slice(keptLength));
+  return { source, kept, keptLength, tokens: earlier.slice(0, kept).concat(lex(tail)) };
 }

@@ -37,9 +37,15 @@ export function Formatted({ text, plain }: { text: string; plain: ComponentChild
   );
   return (
     <>
-      {runs.map((run) => (
-        <Run tokens={run} />
-      ))}
+      {runs.map((run, at) =>
+        at ? (
+          <div class="run">
+            <Run tokens={run} />
+          </div>
+        ) : (
+          <Run tokens={run} />
+        ),
+      )}
     </>
   );
 }
