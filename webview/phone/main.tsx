@@ -19,22 +19,28 @@ function onAddress(): boolean {
   return link !== undefined;
 }
 
-if (!onAddress()) enter(machines.value[0]);
-addEventListener('popstate', onAddress);
-document.body.replaceChildren();
-followViewport();
-render(<App />, document.body);
-followHost();
+/** The first screen has the network to itself, unless it came from the service worker. */
+function startOffline(): void {
+  const { serviceWorker } = navigator as Partial<Navigator>;
+  let started = false;
+  effect(() => {
+    const connected = stage.value.name === 'paired' && stage.value.client.current.value;
+    if (started || !serviceWorker || !(connected || serviceWorker.controller)) return;
+    started = true;
+    import('./offline').then(
+      ({ start }) => start(),
+      () => (started = false),
+    );
+  });
+}
 
-// The first screen has the network to itself, unless it came from the service worker.
-const { serviceWorker } = navigator as Partial<Navigator>;
-let started = false;
-effect(() => {
-  const connected = stage.value.name === 'paired' && stage.value.client.current.value;
-  if (started || !serviceWorker || !(connected || serviceWorker.controller)) return;
-  started = true;
-  import('./offline').then(
-    ({ start }) => start(),
-    () => (started = false),
-  );
+// Whatever takes a stack trace while this whole script is on the stack has V8 parse it once more.
+queueMicrotask(() => {
+  if (!onAddress()) enter(machines.value[0]);
+  addEventListener('popstate', onAddress);
+  document.body.replaceChildren();
+  followViewport();
+  render(<App />, document.body);
+  followHost();
+  startOffline();
 });

@@ -18,7 +18,11 @@ export function followViewport(): void {
     style.setProperty('--top', `${viewport.offsetTop}px`);
     classList.toggle('keyboard', clientHeight - viewport.height > 100);
   };
-  viewport.onresize = viewport.onscroll = update;
   // The styles start with the whole height, so the first paint need not wait for this.
-  requestAnimationFrame(() => setTimeout(update));
+  requestAnimationFrame(() =>
+    setTimeout(() => {
+      viewport.onresize = viewport.onscroll = update;
+      update();
+    }),
+  );
 }
