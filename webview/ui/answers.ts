@@ -1,7 +1,7 @@
 import { signal } from '@preact/signals';
 import type { Client } from '../../src/client/client';
 import type { Answer, Result } from '../../src/protocol/commands';
-import { messageOf } from '../../src/protocol/errors';
+import { messageOf, Problem } from '../../src/protocol/errors';
 import type { Request } from '../../src/protocol/overview';
 import { tick } from './haptics';
 
@@ -13,7 +13,7 @@ export interface Receipt {
   session: string;
   request: Request;
   answer: Answer;
-  outcome: 'sending' | 'delivered' | 'too-late' | 'refused';
+  outcome: 'sending' | 'delivered' | 'too-late' | 'unconfirmed' | 'refused';
   error?: string;
 }
 
@@ -51,6 +51,6 @@ async function follow(given: Omit<Receipt, 'outcome'>, result: Promise<Result<'a
     note(outcome);
     if (outcome === 'delivered') setTimeout(() => dismiss(given), DELIVERED_SHOWS_FOR);
   } catch (error) {
-    note('refused', messageOf(error));
+    note(error instanceof Problem && error.code === 'unconfirmed' ? 'unconfirmed' : 'refused', messageOf(error));
   }
 }

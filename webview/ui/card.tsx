@@ -58,7 +58,8 @@ export function Card({ session, request, closed, receipt, origin }: CardProps) {
     }
     if (!closed || !receipt) return null;
     const reason = receipt.answer.message ? ` You wrote: ${receipt.answer.message}` : '';
-    const fate = receipt.error ? 'Not confirmed.' : 'Too late: this was already answered or withdrawn.';
+    const fate =
+      receipt.outcome === 'unconfirmed' ? 'Not confirmed.' : 'Too late: this was already answered or withdrawn.';
     return (
       <Outcome icon="clock" text={fate + reason}>
         <Button onClick={() => dismiss(receipt)}>Dismiss</Button>
