@@ -3,14 +3,15 @@ import { Problem } from '../protocol/errors';
 import type { SessionRecord } from './record';
 import type { Session } from './session';
 
-/** Between turns only. The restart pauses the queue, which then goes on as it was. */
+/** Between turns only. The restart pauses the queue, which then goes on as it was, or with a new prompt. */
 async function relaunch(session: Session, values: Partial<SessionRecord>): Promise<void> {
   if (session.summary.turn || session.queue.sending) {
     throw new Problem('This restarts the agent. Let its turn end, or interrupt it, and try again.');
   }
-  const { launch, paused } = session.record.value;
+  const { launch, paused, receipts } = session.record.value;
   await session.restart(launch, {}, values);
-  if (!paused) session.queue.setPaused(false);
+  const prompted = session.queue.prompts.some(({ id, at, message }) => !receipts.includes(id) && !at && !message);
+  if (!paused || prompted) session.queue.setPaused(false);
 }
 
 export async function handOver(session: Session, launch: string, surface: SessionRecord['surface']): Promise<void> {
