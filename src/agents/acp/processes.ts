@@ -23,7 +23,8 @@ export const guarded = (env: Env): Env => ({
 
 /** ACP's way to end an agent is to close its input. After a signal alone, Kimi stays until it is killed. */
 export function hangUp(piped: Piped): Promise<void> {
-  piped.input.end();
+  // Windows finds a process's children only while it lives.
+  if (process.platform !== 'win32') piped.input.end();
   return piped.stop();
 }
 
