@@ -213,3 +213,14 @@ test('looking resizes nothing, typing takes the size, and the keyboard does not 
   await expect.poll(() => page.locator('.xterm-rows > div').count()).toBe(48);
   desk.close();
 });
+
+test('a list has room for its longest number', async () => {
+  const id = await rig.demoWith([{ kind: 'assistant', text: '999. one\n1000. two' }]);
+  const { page } = await rig.pairedPhone(id);
+  const spare = await page.locator('.markdown ol').evaluate((list) => {
+    const { font, paddingLeft } = getComputedStyle(list);
+    const pen = Object.assign(document.createElement('canvas').getContext('2d'), { font });
+    return parseFloat(paddingLeft) - pen.measureText('1000. ').width;
+  });
+  expect(spare).toBeGreaterThanOrEqual(0);
+});

@@ -90,7 +90,14 @@ function node(unknown: Token): ComponentChildren {
       return h(token.type, null);
     case 'list': {
       const items = token.items.map((item) => <li class={item.task ? 'task' : undefined}>{nodes(item.tokens)}</li>);
-      return token.ordered ? <ol start={Number(token.start)}>{items}</ol> : <ul>{items}</ul>;
+      const room = { paddingInlineStart: `${String(Number(token.start) + items.length - 1).length + 1.4}ch` };
+      return token.ordered ? (
+        <ol start={Number(token.start)} style={room}>
+          {items}
+        </ol>
+      ) : (
+        <ul>{items}</ul>
+      );
     }
     case 'checkbox':
       return <input type="checkbox" checked={token.checked} disabled aria-label={token.checked ? 'Done' : 'To do'} />;
