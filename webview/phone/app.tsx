@@ -58,9 +58,11 @@ export function App() {
             <Button kind="primary" onClick={now.retry}>
               Try again
             </Button>
-            <Button kind="quiet" onClick={() => enter(known)}>
-              Cancel
-            </Button>
+            {known && (
+              <Button kind="quiet" onClick={() => enter(known)}>
+                Cancel
+              </Button>
+            )}
           </Empty>
         ) : (
           <Pairing title={now.error && 'Pairing failed'} error={now.error} />

@@ -157,7 +157,13 @@ function Launch({ overview: { projects, agents }, form, save, browse }: LaunchPr
             label="Agent"
             value={`${agent.id}/${profile ?? ''}`}
             shown={withProfile(agent.label, profile)}
-            hint={shelf === 'Installed' ? undefined : shelf}
+            hint={
+              shelf !== 'Installed'
+                ? shelf
+                : agent.id === 'demo' && agent === groups[0]?.members[0]
+                  ? 'No agent is installed'
+                  : undefined
+            }
             onChange={chooseAgent}
           >
             {groups.map(({ label, members }) => (
