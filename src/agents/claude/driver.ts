@@ -176,6 +176,8 @@ export class ClaudeDriver implements Driver {
     if (!this.turn || (this.ownInterrupt && Date.now() - this.escapedAt < ESCAPE_GAP)) return;
     this.ownInterrupt = true;
     this.escapedAt = Date.now();
+    // It may put the prompt back into the box, which the screen shows only later.
+    this.typist.keyPressed();
     this.program.write('\x1b');
   }
 

@@ -54,6 +54,12 @@ export function holds(box: InputBox | undefined, prompt: string): boolean {
   );
 }
 
+/** Whether the box has the prompt behind other text. */
+export function follows(box: InputBox | undefined, prompt: string): boolean {
+  const text = squeeze(plain(prompt));
+  return box !== undefined && text !== '' && box.text.endsWith(text) && !holds(box, prompt);
+}
+
 /** The keys that put a prompt into the box as text, whatever it holds. */
 export function keysFor(prompt: string, rows: number): string {
   // A leading `!` would run a shell command. The last space closes a completion list, whose Enter would pick an

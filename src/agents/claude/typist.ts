@@ -3,7 +3,7 @@ import type { Program } from '../../runtime/pty';
 import type { Screen } from '../../runtime/screen';
 import type { Delivery, Outgoing } from '../adapter';
 import type { Changes } from '../changes';
-import { holds, keysFor, paste, readInputBox } from './input-box';
+import { follows, holds, keysFor, paste, readInputBox } from './input-box';
 
 const STASH = '\x13';
 const BACKSPACE = '\x7f';
@@ -141,7 +141,8 @@ export class Typist {
     // Some text shows in another form, such as an image's path, so a box that has stopped changing will do.
     for (let shown; box() && !there() && shown !== (shown = box()?.text);)
       await this.changes.until(there, SETTLED_AFTER);
-    return this.idle() && box()?.empty === false;
+    // Text that came into the box just before would go as part of the prompt. The next try stashes it.
+    return this.idle() && box()?.empty === false && !follows(box(), prompt.text);
   }
 
   private async submit(prompt: Outgoing): Promise<Delivery> {
