@@ -125,4 +125,6 @@ test('it says so when the host dies', async () => {
   process.kill((await box.baton('status', '--json')).pid, 'SIGKILL');
   // The next host may be there before the command has noticed.
   await sees(/(host is not running|cut off when Baton's host stopped)[^]*code 1, restored/);
+  // Only a host can end the sessions that the file has left in tmux.
+  await box.baton('start');
 });

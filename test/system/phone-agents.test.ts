@@ -32,7 +32,7 @@ test('two taps start the usual agent in the latest project', async () => {
   await button('New session').tap();
   await button('Start').tap();
   await sees('No messages yet');
-  expect(sessions()).toMatchObject([{ agent: 'claude', cwd: rig.box.project }]);
+  await expect.poll(sessions).toMatchObject([{ agent: 'claude', cwd: rig.box.project }]);
 });
 
 test('a first message and its choices outlive a reload and a refusal, and reach the agent', async () => {

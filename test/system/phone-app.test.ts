@@ -131,7 +131,7 @@ test('the app pairs from its camera, and from a picture', async () => {
   await filming.page.goto(https.origin);
   await filming.button('Scan QR code').tap();
   await filming.message.waitFor();
-  expect(desk.overview.value.devices).toHaveLength(1);
+  await expect.poll(() => desk.overview.value.devices).toHaveLength(1);
 
   const { page, button, sees, message } = await newPhone();
   const choose = async (text) =>
@@ -145,7 +145,7 @@ test('the app pairs from its camera, and from a picture', async () => {
   await sees('is not Baton’s');
   await choose(await newLink(id));
   await message.waitFor();
-  expect(desk.overview.value.devices).toHaveLength(2);
+  await expect.poll(() => desk.overview.value.devices).toHaveLength(2);
 });
 
 test('a Safari tab shows a code for the installed app, which can then revoke it and unpair itself', async () => {

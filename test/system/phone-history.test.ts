@@ -104,5 +104,5 @@ test('one that runs outside Baton is marked, followed live, and forked by "Conti
   await button('Continue here').tap();
   await send('only here');
   await sees('You said: only here');
-  expect(sessions()[0].conversation).not.toBe(id);
+  await expect.poll(() => sessions()[0].conversation).not.toBe(id);
 });

@@ -63,5 +63,5 @@ test("a device cannot use the owner's commands or an agent's, and is cut off whe
 
   await owner.call('revoke', { device: id });
   await expect.poll(() => client.link.value).toMatchObject({ state: 'refused', code: 'revoked' });
-  expect(owner.overview.value.devices.map((device) => device.id)).not.toContain(id);
+  await expect.poll(() => owner.overview.value.devices.map((device) => device.id)).not.toContain(id);
 });

@@ -163,7 +163,7 @@ describe.each([
     expect(rig.session(id)).toBeDefined();
     await button('Remove').tap();
     await sees('No sessions');
-    expect(rig.session(id)).toBeUndefined();
+    await expect.poll(() => rig.session(id)).toBeUndefined();
   });
 });
 
