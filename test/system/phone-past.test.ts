@@ -39,5 +39,5 @@ test.each(['Continue here', 'Resume'])('"%s" keeps what is shown, and where', as
   expect(await scrolled()).toBeCloseTo(before, -1);
   await send('and now');
   await sees('You said: and now');
-  expect(await page.locator('.user, .assistant').count()).toBe(4);
+  await expect.poll(() => page.locator('.user, .assistant').count()).toBe(4);
 });
