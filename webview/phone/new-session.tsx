@@ -85,7 +85,8 @@ function Launch({ overview: { projects, agents }, form, save, browse }: LaunchPr
   const groups = shelves(agents, diagnoses);
   const project = projects.find(({ path }) => path === form.cwd) ?? projects[0];
   const ranked = groups[0]?.members ?? [];
-  const agent = agents.find(({ id }) => id === form.agent) ?? ranked.find(({ chat }) => chat) ?? ranked[0];
+  const best = ranked.find(({ chat }) => chat) ?? ranked[0];
+  const agent = agents.find(({ id }) => id === form.agent) ?? best;
   const profile = agent?.profiles.find((name) => name === form.profile);
   const shelf = agent && shelfOf(agent, diagnoses);
   const where = agent && project && { agent: agent.id, cwd: project.path, profile };
@@ -97,6 +98,7 @@ function Launch({ overview: { projects, agents }, form, save, browse }: LaunchPr
   const offer = useRead('worktreeOffer', project && { cwd: project.path }).value;
   if (!agent || !project || !where) return null;
 
+  const whyDemo = agent === best && agent.id === 'demo' ? 'No agent is installed' : undefined;
   const online = client.link.value.state === 'online';
   const { prompt = '', server = '' } = form;
   const runtime = asRuntime(form.runtime);
@@ -157,13 +159,7 @@ function Launch({ overview: { projects, agents }, form, save, browse }: LaunchPr
             label="Agent"
             value={`${agent.id}/${profile ?? ''}`}
             shown={withProfile(agent.label, profile)}
-            hint={
-              shelf !== 'Installed'
-                ? shelf
-                : agent.id === 'demo' && agent === groups[0]?.members[0]
-                  ? 'No agent is installed'
-                  : undefined
-            }
+            hint={shelf === 'Installed' ? whyDemo : shelf}
             onChange={chooseAgent}
           >
             {groups.map(({ label, members }) => (
